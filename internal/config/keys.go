@@ -1,0 +1,142 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// serverKeys are the keys that have an effect.
+func (l *loader) serverKeys() []key {
+	const maxTick = math.MaxInt32 / 20 // the longest session must fit the wire's milliseconds
+	return []key{
+		{"dataDir", inFile, l.path(&l.DataDir)},
+		{"dataLogDir", inFile, l.path(&l.DataLogDir)},
+		{"datadir.autocreate", anywhere, boolean(&l.createDataDir)},
+		{"clientPort", inFile, port(&l.clientPort)},
+		{"clientPortAddress", inFile, host(&l.clientHost)},
+		{"tickTime", inFile, milliseconds(&l.Tick, 1, maxTick)},
+		{"minSessionTimeout", inFile, l.sessionTimeout(&l.MinSessionTimeout, false)},
+		{"maxSessionTimeout", inFile, l.sessionTimeout(&l.MaxSessionTimeout, true)},
+		{"maxClientCnxns", inFile, floored(&l.MaxClientCnxns, 1, 0)},
+		{"maxCnxns", anywhere, floored(&l.MaxCnxns, 1, 0)},
+		{"jute.maxbuffer", bareFlag, positive(&l.MaxFrame)},
+		{"jute.maxbuffer.extrasize", anywhere, floored(&l.extraSize, 1, 0)},
+		{"4lw.commands.whitelist", anywhere, l.words(&l.FourLetterWords)},
+		{"extendedTypesEnabled", anywhere, boolean(&l.TTLEnabled)},
+		{"enforceQuota", anywhere, boolean(&l.EnforceQuota)},
+		{"skipACL", anywhere, l.yesNo(&l.SkipACL)},
+		{"DigestAuthenticationProvider.superDigest", anywhere, secretDigest(&l.SuperDigest)},
+		{"znode.container.checkIntervalMs", bareFlag, milliseconds(&l.ContainerCheckInterval, 1, math.MaxInt32)},
+		{"znode.container.maxPerMinute", bareFlag, positive(&l.ContainerMaxPerMinute)},
+		{"znode.container.maxNeverUsedIntervalMs", bareFlag, milliseconds(&l.ContainerMaxNeverUsed, 0, 1<<43)},
+
+		{"forceSync", anywhere, l.yesNo(&l.ForceSync)},
+		{"snapCount", anywhere, floored(&l.SnapCount, 1, 2)},
+		{"snapSizeLimitInKb", anywhere, floored(&l.SnapSizeLimit, kibibyte, 0)},
+		{"preAllocSize", anywhere, floored(&l.PreAllocSize, kibibyte, 0)},
+		{"snapshot.compression.method", anywhere, oneOf(&l.SnapshotCompression, "", "gz", "snappy")},
+		{"snapshot.trust.empty", anywhere, boolean(&l.TrustEmptySnapshot)},
+		{"autopurge.snapRetainCount", inFile, floored(&l.SnapRetainCount, 1, minSnapRetainCount)},
+		{"autopurge.purgeInterval", inFile, floored(&l.PurgeInterval, 1, 0)},
+		{"digest.enabled", anywhere, boolean(&l.Digest)},
+		{"closeSessionTxn.enabled", anywhere, boolean(&l.CloseSessionPaths)},
+
+		{"initLimit", inFile, number(&l.InitLimit, 1, 0, math.MaxInt32)},
+		{"syncLimit", inFile, number(&l.SyncLimit, 1, 0, math.MaxInt32)},
+		{"standaloneEnabled", inFile, boolean(&l.StandaloneEnabled)},
+		{"reconfigEnabled", inFile, boolean(&l.ReconfigEnabled)},
+		{dynamicFileKey, inFile, l.path(&l.dynamicFile)},
+		{"multiAddress.enabled", anywhere, boolean(&l.MultiAddress)},
+		{"quorumListenOnAllIPs", inFile, boolean(&l.ListenOnAllIPs)},
+		{"observerMasterPort", inFile, floored(&l.ObserverMasterPort, 1, 0)},
+		{"leaderServes", anywhere, l.yesNo(&l.LeaderServes)},
+		{"readonlymode.enabled", bareFlag, boolean(&l.ReadOnlyMode)},
+		{"localSessionsEnabled", inFile, boolean(&l.LocalSessions)},
+		{"localSessionsUpgradingEnabled", inFile, boolean(&l.LocalSessionUpgrade)},
+		{"peerType", inFile, checked("participant", "observer")},
+		{"electionAlg", inFile, checked("3")},
+	}
+}
+
+// lacking refuses a key unless it is empty or asks for what gozk does anyway.
+// The error never repeats the value, which may be a password.
+func lacking(feature string, harmless ...string) value {
+	return value{set: func(e entry) error {
+		if e.value == "" || slices.ContainsFunc(harmless, func(h string) bool { return strings.EqualFold(h, e.value) }) {
+			return nil
+		}
+		remedy := "remove the key"
+		if len(harmless) > 0 && strings.EqualFold(e.value, "true") {
+			remedy += " or set it to " + harmless[0]
+		}
+		return fmt.Errorf("gozk does not implement %s, and will not start as if it did; %s", feature, remedy)
+	}}
+}
+
+// refusedKeys ask for a protection that gozk cannot give.
+func refusedKeys() []key {
+	const builtIn = "org.apache.zookeeper.server.auth."
+	tls, sasl := lacking("TLS", "false"), lacking("SASL", "false")
+	return []key{
+		{"secureClientPort", inFile, tls},
+		{"secureClientPortAddress", inFile, tls},
+		{"sslQuorum", inFile, tls},
+		{"sslQuorumReloadCertFiles", inFile, tls},
+		{"portUnification", inFile, tls},
+		{"client.portUnification", anywhere, tls},
+		{"client.certReload", anywhere, tls},
+		{"ssl.*", anywhere, lacking("TLS", "false", "none")},
+		{"X509AuthenticationProvider.*", anywhere, tls},
+
+		{"java.security.auth.login.config", bareFlag, sasl},
+		{"sessionRequireClientSASLAuth", anywhere, sasl},
+		{"allowSaslFailedClients", anywhere, sasl},
+		{"sasl.serverconfig", anywhere, sasl},
+		{"superUser", anywhere, sasl},
+		{"letAnySaslUserDoX", anywhere, sasl},
+		{"SASLAuthenticationProvider.*", anywhere, sasl},
+		{"kerberos.*", anywhere, lacking("Kerberos", "false")},
+		{"security.auth_to_local", anywhere, lacking("Kerberos")},
+		{"quorum.auth.*", inFile, lacking("authentication between servers", "false")},
+
+		{"authProvider.*", anywhere, lacking("authentication providers other than digest and ip",
+			builtIn+"DigestAuthenticationProvider", builtIn+"IPAuthenticationProvider")},
+		{"DigestAuthenticationProvider.digestAlg", anywhere, lacking("digests other than SHA1", "SHA1", "SHA-1")},
+		{"DigestAuthenticationProvider.enabled", anywhere, lacking("turning the digest scheme off", "true")},
+		{"enforce.auth.*", anywhere, lacking("enforced authentication", "false")},
+		{"ensembleAuthName", anywhere, lacking("the ensemble scheme")},
+		{"audit.enable", anywhere, lacking("the audit log", "false")},
+
+		{"oraclePath", inFile, lacking("oracle quorums")},
+		{"db.autocreate", anywhere, lacking("withholding the vote of a server with no data", "true")},
+		{"emulate353TTLNodes", anywhere, lacking("the TTL format of ZooKeeper 3.5.3", "false")},
+	}
+}
+
+// inertKeys tune the JVM, Apache's threads and queues, its Java client or its
+// HTTP ports. They are accepted and do nothing.
+func inertKeys() []key {
+	const names = `
+		admin.enableServer admin.serverAddress admin.serverPort admin.* metricsProvider.className metricsProvider.*
+		IPAuthenticationProvider.usexforwardedfor audit.impl.class fips-mode
+		jvm.pause.* jmx.* log.* root.logger console.threshold fsync.warningthresholdms pathStats.* messageTracker.*
+		serverCnxnFactory nio.* netty.* clientPortListenBacklog clientTcpKeepAlive tcpKeepAlive
+		globalOutstandingLimit connection_throttle_* request_throttle* request_stale_* throttled_op_wait_time
+		largeRequestMaxBytes largeRequestThreshold intBufferStartingSizeBytes enableEagerACLCheck commitProcessor.*
+		maxResponseCacheSize maxGetChildrenResponseCacheSize
+		watchManagerName watcherClean* maxInProcessingDeadWatchers bitHashCacheSize
+		flushDelay maxBatchSize maxWriteQueuePollTime txnLogSizeLimitInKb serializeLastProcessedZxid.enabled
+		commitLogCount snapshotSizeFactor forceSnapshotSync syncEnabled
+		cnxTimeout quorumCnxnTimeoutMs quorum.cnxn.threads.size electionPortBindRetry fastleader.*
+		connectToLearnerMasterLimit leaderConnectDelayDuringRetryMs multiAddress.reachabilityCheck*
+		leader.* learner.* follower.* observer.* observerMaster.sizeLimit
+		forward_learner_requests_to_commit_processor_disabled
+		client.secure clientCnxnSocket sasl.client* request.timeout disableAutoWatchReset`
+	var keys []key
+	for name := range strings.FieldsSeq(names) {
+		keys = append(keys, key{name: name, scope: anywhere})
+	}
+	return keys
+}
