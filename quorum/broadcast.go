@@ -1,0 +1,186 @@
+package quorum
+
+import (
+	"slices"
+
+	"github.com/gozk/gozk/protocol"
+	"github.com/gozk/gozk/quorum/membership"
+)
+
+// A barrier waits for a transaction to commit and for proof of leadership.
+type barrier struct {
+	after protocol.Zxid
+	nonce protocol.Zxid // of the first ping sent after it
+	token any
+}
+
+// NextZxid returns the zxid for the next proposal. There is none unless this
+// server leads, nor while it is about to stop leading.
+func (n *Node) NextZxid() (protocol.Zxid, bool) {
+	if n.leader == nil || !n.serving || n.leader.draining {
+		return 0, false
+	}
+	return max(n.history.last, protocol.EpochStart(n.leader.epoch)) + 1, true
+}
+
+// Propose starts to replicate a transaction, whose zxid came from NextZxid.
+func (n *Node) Propose(txn Txn) {
+	if txn.Members != nil {
+		n.proposeMembers(txn.Members)
+		n.leader.draining = !n.keepsLeader(txn.Members, n.ID)
+	}
+	if !n.Standalone && txn.Zxid.Counter() >= n.Limits.LastCounter {
+		n.leader.draining = true
+	}
+	n.history.add(txn)
+	n.host.Store.Append(txn)
+	for _, l := range n.learners {
+		if l.phase >= live && !l.Observer {
+			l.Link.Send(Packet{Type: Proposal, Zxid: txn.Zxid, Data: txn.Data})
+		}
+	}
+}
+
+// Drain stops proposing, so that a leader can finish what is open before Stop.
+func (n *Node) Drain() {
+	if n.leader != nil {
+		n.leader.draining, n.leader.resigning = true, true
+	}
+}
+
+// HasFollowers reports whether a quorum of members is in sync with this leader.
+func (n *Node) HasFollowers(members *membership.Config) bool {
+	return members.IsQuorum(func(id int64) bool { return n.selfOrFollower(id, hasSynced) })
+}
+
+// Barrier asks a serving leader to pass token to the service once everything
+// proposed so far is applied and a quorum has shown that it still follows. The
+// token comes back before any later transaction is committed.
+func (n *Node) Barrier(token any) {
+	lead := n.leader
+	lead.barriers = append(lead.barriers, barrier{after: n.history.last, nonce: lead.nonce + 1, token: token})
+}
+
+func (n *Node) commitAcknowledged() {
+	lead := n.leader
+	for limit := n.commitLimit(); len(n.history.open()) > 0; {
+		oldest := n.history.open()[0]
+		if oldest.Zxid > limit {
+			break
+		}
+		// The acknowledgements of a later proposal are the proof that barriers need.
+		for len(lead.barriers) > 0 && lead.barriers[0].after < oldest.Zxid {
+			n.passBarrier()
+		}
+		if oldest.Members == nil {
+			n.commitOldest(n.ID)
+		} else if !n.commitReconfig(oldest) {
+			return
+		}
+	}
+	n.passProvenBarriers()
+	if lead.draining && !lead.resigning && len(n.history.open()) == 0 {
+		n.look("the epoch has run out of zxids")
+	}
+}
+
+// commitLimit returns the highest zxid that may be committed.
+func (n *Node) commitLimit() protocol.Zxid {
+	if n.Standalone {
+		return n.history.lastSynced
+	}
+	limit := n.acknowledgedBy(n.members)
+	if n.next != nil {
+		reconfig := protocol.Zxid(n.next.Version())
+		limit = min(limit, max(reconfig-1, n.acknowledgedBy(n.next)))
+	}
+	return limit
+}
+
+// acknowledgedBy returns the highest zxid that a quorum of members has on disk.
+func (n *Node) acknowledgedBy(members *membership.Config) protocol.Zxid {
+	best := n.history.committed
+	for _, voter := range members.Voters() {
+		zxid := n.acknowledged(voter)
+		if zxid > best && members.IsQuorum(func(id int64) bool { return n.acknowledged(id) >= zxid }) {
+			best = zxid
+		}
+	}
+	return best
+}
+
+func (n *Node) acknowledged(id int64) protocol.Zxid {
+	if id == n.ID {
+		return n.history.lastSynced
+	}
+	if l := n.learnerWithID(id); l != nil && !l.Observer {
+		return l.acked
+	}
+	return protocol.NoZxid
+}
+
+// commitReconfig reports whether this server still leads afterwards.
+func (n *Node) commitReconfig(txn Txn) bool {
+	successor := n.successor(txn)
+	stays := n.keepsLeader(txn.Members, n.ID)
+	n.activateMembers(txn.Members)
+	n.commitOldest(successor)
+	if !stays {
+		n.handOver(successor, txn.Zxid)
+	}
+	return stays
+}
+
+// keepsLeader reports whether a leader can go on under a new membership.
+func (n *Node) keepsLeader(members *membership.Config, id int64) bool {
+	before, _ := n.members.Server(id)
+	after, _ := members.Server(id)
+	return members.CanLead(id) && slices.Equal(quorumAddresses(before), quorumAddresses(after))
+}
+
+// successor names the leader of a reconfig's membership: this server if it can
+// stay, or else a voter that has the whole history.
+func (n *Node) successor(txn Txn) int64 {
+	if !n.keepsLeader(txn.Members, n.ID) {
+		for _, id := range txn.Members.Voters() {
+			if id != n.ID && txn.Members.CanLead(id) && n.acknowledged(id) >= txn.Zxid {
+				return id
+			}
+		}
+	}
+	return n.ID
+}
+
+// handOver goes straight to discovery under the leader that a reconfig named.
+func (n *Node) handOver(leader int64, zxid protocol.Zxid) {
+	n.Log.Info().Int64("leader", leader).Msg("the new membership changes this server's role or leader")
+	n.election.began = n.host.Now()
+	n.endRole()
+	n.election.heard = map[int64]Vote{}
+	n.decide(Candidate{ID: leader, Epoch: n.currentEpoch, Zxid: zxid})
+}
+
+func (n *Node) passProvenBarriers() {
+	lead := n.leader
+	for len(lead.barriers) > 0 && lead.barriers[0].after <= n.history.committed {
+		nonce := lead.barriers[0].nonce
+		if !n.Standalone && !n.followerQuorum(func(l *learner) bool { return l.echoed >= nonce }) {
+			break
+		}
+		n.passBarrier()
+	}
+	if waiting := len(lead.barriers); waiting > 0 {
+		newest := lead.barriers[waiting-1]
+		if newest.nonce > lead.nonce && newest.after == n.history.last {
+			n.ping()
+		}
+	}
+}
+
+func (n *Node) passBarrier() {
+	lead := n.leader
+	token := lead.barriers[0].token
+	lead.barriers[0] = barrier{}
+	lead.barriers = lead.barriers[1:]
+	n.host.Service.BarrierPassed(token)
+}
