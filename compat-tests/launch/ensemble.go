@@ -130,7 +130,7 @@ func (e *Ensemble) WaitServing(ctx context.Context) (*Member, error) {
 			if m.process == nil || m.paused {
 				continue
 			}
-			mode, err := m.WaitMode(ctx, Standalone, Leader, Follower, Observer)
+			mode, err := m.waitServing(ctx)
 			if err != nil {
 				return false, err
 			}

@@ -29,13 +29,17 @@ var errGaveUp = errors.New("gave up waiting")
 // count. A server that is not serving has none.
 func (m *Member) Srvr() (map[string]string, error) {
 	answer, err := client.FourLetterWord(m.Addr, "srvr")
+	return parseSrvr(answer), err
+}
+
+func parseSrvr(answer string) map[string]string {
 	fields := map[string]string{}
 	for line := range strings.Lines(answer) {
 		if name, value, ok := strings.Cut(line, ": "); ok {
 			fields[name] = strings.TrimSpace(value)
 		}
 	}
-	return fields, err
+	return fields
 }
 
 // Mode returns the member's mode, or "" if it is not serving.
@@ -47,20 +51,29 @@ func (m *Member) Mode() string {
 // WaitMode waits until the member is in one of the modes, and returns it.
 func (m *Member) WaitMode(ctx context.Context, modes ...string) (string, error) {
 	var mode string
+	start := time.Now()
 	err := m.wait(ctx, func() error {
-		if mode = m.Mode(); slices.Contains(modes, mode) {
+		// For a moment during its start, Apache accepts connections that it
+		// neither answers nor closes. So no one try may take long.
+		answer, err := client.FourLetterWordTimeout(m.Addr, "srvr", max(20*time.Millisecond, time.Since(start)/20))
+		if mode = parseSrvr(answer)["Mode"]; slices.Contains(modes, mode) {
 			return nil
 		}
-		// Each srvr costs a starting JVM a connection and a log line.
-		time.Sleep(10 * time.Millisecond)
-		return fmt.Errorf("the mode is %q, not one of %q", mode, modes)
+		return errors.Join(fmt.Errorf("the mode is %q, not one of %q", mode, modes), err)
 	})
 	return mode, err
 }
 
-// WaitSession tries every millisecond until the member grants a new session,
-// so it can time a start.
+func (m *Member) waitServing(ctx context.Context) (string, error) {
+	return m.WaitMode(ctx, Standalone, Leader, Follower, Observer)
+}
+
+// WaitSession waits until the member serves and has granted one new session. It
+// polls finely enough to time a start.
 func (m *Member) WaitSession(ctx context.Context) (*client.Conn, error) {
+	if _, err := m.waitServing(ctx); err != nil {
+		return nil, err
+	}
 	var conn *client.Conn
 	err := m.wait(ctx, func() (err error) {
 		conn, err = client.Dial(ctx, m.Addr, client.NewSession(30*time.Second))
@@ -91,9 +104,11 @@ func (m *Member) wait(ctx context.Context, try func() error) error {
 	}
 }
 
+// poll slows down as the wait grows, since each try costs the server some work.
 func poll(ctx context.Context, done func() (bool, error)) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	start := time.Now()
 	for {
 		if ok, err := done(); ok || err != nil {
 			return err
@@ -101,6 +116,6 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 		if ctx.Err() != nil {
 			return fmt.Errorf("%w: %w", errGaveUp, ctx.Err())
 		}
-		time.Sleep(time.Millisecond)
+		time.Sleep(max(time.Millisecond, time.Since(start)/100))
 	}
 }

@@ -9,7 +9,12 @@ import (
 // FourLetterWord sends a command such as "srvr" and returns the whole answer.
 // It gives up after five seconds.
 func FourLetterWord(addr, word string) (string, error) {
-	deadline := time.Now().Add(5 * time.Second)
+	return FourLetterWordTimeout(addr, word, 5*time.Second)
+}
+
+// FourLetterWordTimeout is FourLetterWord with a time limit of the caller's.
+func FourLetterWordTimeout(addr, word string, timeout time.Duration) (string, error) {
+	deadline := time.Now().Add(timeout)
 	dialer := net.Dialer{Deadline: deadline}
 	socket, err := dialer.Dial("tcp", addr)
 	if err != nil {
