@@ -1,0 +1,97 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/gozk/gozk/compat-tests/launch"
+)
+
+type options struct {
+	sections, workloads, configLines []string
+	only, binary, dir                string
+	rounds, failovers                int
+	znodes, largeZnodes              int
+	duration, warmUp                 time.Duration
+}
+
+func parseOptions() (options, error) {
+	var sectionNames, workloadNames []string
+	for _, s := range sections() {
+		sectionNames = append(sectionNames, s.name)
+	}
+	for _, r := range throughputRows() {
+		workloadNames = append(workloadNames, r.name)
+	}
+	// The temporary directory may be in memory, where fsync costs nothing.
+	cache, _ := os.UserCacheDir()
+
+	var o options
+	flags := pflag.NewFlagSet("sidebyside", pflag.ExitOnError)
+	flags.StringSliceVar(&o.sections, "sections", sectionNames, "what to measure")
+	flags.StringSliceVar(&o.workloads, "workloads", workloadNames, "rows of the standalone and ensemble sections")
+	flags.StringVar(&o.only, "only", "", "measure just gozk or just apache")
+	flags.IntVar(&o.rounds, "rounds", 3, "times to take each measure")
+	flags.IntVar(&o.failovers, "failovers", 5, "times to stop the leader with each signal")
+	flags.DurationVar(&o.duration, "duration", 2*time.Second, "length of one round of a workload")
+	flags.DurationVar(&o.warmUp, "warm-up", 3*time.Second, "unmeasured time for the JVM on each workload")
+	flags.IntVar(&o.znodes, "znodes", 20_000, "znodes under the workloads")
+	flags.IntVar(&o.largeZnodes, "large-znodes", 1_000_000, "znodes in the large and join sections")
+	flags.StringVar(&o.dir, "dir", cache, "where the servers keep their data; use a real disk")
+	flags.StringVar(&o.binary, "gozk", "", "a gozk executable, instead of building this checkout")
+	flags.StringArrayVar(&o.configLines, "config", nil, "one more zoo.cfg `line` for every server")
+	_ = flags.Parse(os.Args[1:]) // exits on an error
+
+	switch {
+	case flags.NArg() > 0:
+		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	case min(o.rounds, o.failovers, o.znodes, o.largeZnodes) < 1 || o.duration <= 0:
+		return o, errors.New("--rounds, --failovers, --znodes, --large-znodes and --duration must be positive")
+	case o.only != "" && o.only != "gozk" && o.only != "apache":
+		return o, fmt.Errorf("--only takes gozk or apache, not %q", o.only)
+	}
+	return o, errors.Join(checkChoices("section", o.sections, sectionNames), checkChoices("workload", o.workloads, workloadNames))
+}
+
+func checkChoices(kind string, chosen, known []string) error {
+	for _, name := range chosen {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("unknown %s %q: choose from %s", kind, name, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+func (o options) findPrograms() ([]*launch.Program, error) {
+	var programs []*launch.Program
+	if o.only != "apache" {
+		gozk, err := o.findGozk()
+		if err != nil {
+			return nil, err
+		}
+		programs = append(programs, gozk)
+	}
+	if o.only != "gozk" {
+		apache, err := launch.Apache(launch.ApacheLatest)
+		if err != nil {
+			return nil, err
+		}
+		programs = append(programs, apache)
+	}
+	return programs, nil
+}
+
+func (o options) findGozk() (*launch.Program, error) {
+	if o.binary == "" {
+		return launch.Gozk()
+	}
+	binary, err := filepath.Abs(o.binary)
+	return launch.GozkAt(binary), err
+}
