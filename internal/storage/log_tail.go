@@ -55,7 +55,7 @@ func matchesAtSomeLength(tail []byte) bool {
 	for piece := range bytes.SplitAfterSeq(tail[recordHeaderSize:], []byte{endMark}) {
 		body, marked := bytes.CutSuffix(piece, []byte{endMark})
 		sum.Write(body)
-		if marked && uint64(sum.Sum32()) == want && !isZero(tail[8:recordHeaderSize]) {
+		if marked && uint64(sum.Sum32()) == want {
 			return true
 		}
 		sum.Write(piece[len(body):])
