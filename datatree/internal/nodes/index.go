@@ -1,0 +1,92 @@
+package nodes
+
+import "hash/maphash"
+
+// An Index finds numbers by the hash of a path that is stored elsewhere. It has
+// no iteration, so its random seed never shows in any output.
+type Index struct {
+	seed    maphash.Seed
+	entries []indexEntry // open addressing with linear probing
+	count   int
+	offHeap bool
+	block   []byte // the memory of entries, if offHeap
+}
+
+type indexEntry struct {
+	hash uint32
+	id   ID
+}
+
+const indexEntrySize = 8
+
+// NewIndex returns an empty index on the Go heap.
+func NewIndex() Index { return Index{seed: maphash.MakeSeed(), entries: make([]indexEntry, 16)} }
+
+// Hash returns the key for a path.
+func (x *Index) Hash(path []byte) uint32 { return uint32(maphash.Bytes(x.seed, path)) }
+
+// Find returns the number under hash that matches, or None.
+func (x *Index) Find(hash uint32, matches func(ID) bool) ID {
+	for i := hash; ; i++ {
+		entry := x.entries[i&uint32(len(x.entries)-1)]
+		if entry.id == None || entry.hash == hash && matches(entry.id) {
+			return entry.id
+		}
+	}
+}
+
+// Add records a number that is not in the index.
+func (x *Index) Add(hash uint32, id ID) {
+	if x.count++; x.count > len(x.entries)/4*3 {
+		x.grow()
+	}
+	x.place(indexEntry{hash, id})
+}
+
+// Remove forgets a number that is in the index.
+func (x *Index) Remove(hash uint32, id ID) {
+	mask := uint32(len(x.entries) - 1)
+	hole := hash & mask
+	for x.entries[hole].id != id {
+		hole = (hole + 1) & mask
+	}
+	// Pull back each later entry whose probe passed over the hole.
+	for i := (hole + 1) & mask; x.entries[i].id != None; i = (i + 1) & mask {
+		if (i-x.entries[i].hash)&mask >= (i-hole)&mask {
+			x.entries[hole], hole = x.entries[i], i
+		}
+	}
+	x.entries[hole] = indexEntry{}
+	x.count--
+}
+
+func (x *Index) place(entry indexEntry) {
+	mask := uint32(len(x.entries) - 1)
+	i := entry.hash & mask
+	for x.entries[i].id != None {
+		i = (i + 1) & mask
+	}
+	x.entries[i] = entry
+}
+
+func (x *Index) grow() {
+	old, oldBlock := x.entries, x.block
+	if x.offHeap {
+		x.block = allocate(2 * len(old) * indexEntrySize)
+		x.entries = view[indexEntry](x.block)
+		clear(x.entries) // reading a fresh page before writing it would fault twice
+	} else {
+		x.entries = make([]indexEntry, 2*len(old))
+	}
+	for _, entry := range old {
+		if entry.id != None {
+			x.place(entry)
+		}
+	}
+	release(oldBlock)
+}
+
+func (x *Index) close() {
+	release(x.block)
+	*x = NewIndex()
+}

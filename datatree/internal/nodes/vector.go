@@ -1,0 +1,112 @@
+package nodes
+
+import (
+	"math/bits"
+	"unsafe"
+)
+
+const chunkBytes = 1 << 20
+
+// A vector is an array of equal cells, held in chunks so that growing it never
+// copies much. A push may move the cells of the first chunk.
+type vector struct {
+	chunks   [][]byte
+	cellSize int
+	shift    uint8 // a full chunk has 1<<shift cells
+	len, cap uint32
+}
+
+func newVector(cellSize int) vector {
+	return vector{cellSize: cellSize, shift: uint8(bits.Len(uint(max(chunkBytes/cellSize, 1))) - 1)}
+}
+
+// from returns the memory from cell i to the end of its chunk.
+func (v *vector) from(i uint32) []byte {
+	shift := v.shift & 31
+	return v.chunks[i>>shift][int(i&(1<<shift-1))*v.cellSize:]
+}
+
+// push adds a cell of undefined content.
+func (v *vector) push() uint32 {
+	if v.len == v.cap {
+		v.grow()
+	}
+	v.len++
+	return v.len - 1
+}
+
+func (v *vector) grow() {
+	full := uint32(1) << v.shift
+	if v.cap > 0 && v.cap < full {
+		old := v.chunks[0]
+		v.cap *= 2
+		v.chunks[0] = allocate(int(v.cap) * v.cellSize)
+		copy(v.chunks[0], old)
+		release(old)
+		return
+	}
+	cells := full
+	if v.cap == 0 {
+		cells = max(full>>10, 1) // about 1 KiB
+	}
+	v.chunks = append(v.chunks, allocate(int(cells)*v.cellSize))
+	v.cap += cells
+}
+
+// pop drops the last cell. Half a chunk of slack keeps a length that hovers at
+// a chunk's edge from mapping and unmapping it each time.
+func (v *vector) pop() {
+	v.len--
+	if full := uint32(1) << v.shift; v.cap-v.len >= full+full/2 {
+		last := len(v.chunks) - 1
+		release(v.chunks[last])
+		v.chunks[last], v.chunks = nil, v.chunks[:last]
+		v.cap -= full
+	}
+}
+
+func (v *vector) close() {
+	for _, chunk := range v.chunks {
+		release(chunk)
+	}
+	v.chunks, v.len, v.cap = nil, 0, 0
+}
+
+// A pool holds pointer-free records under numbers that never change. Number 0
+// means none.
+type pool[T any] struct {
+	cells    vector
+	nextFree uint32 // each free record starts with the number of the next
+}
+
+func newPool[T any]() pool[T] {
+	var record T
+	p := pool[T]{cells: newVector(int(unsafe.Sizeof(record)))}
+	p.cells.push()
+	return p
+}
+
+func (p *pool[T]) at(i uint32) *T { return (*T)(unsafe.Pointer(&p.cells.from(i)[0])) }
+
+// add returns a record of undefined content.
+func (p *pool[T]) add() uint32 {
+	i := p.nextFree
+	if i == 0 {
+		return p.cells.push()
+	}
+	p.nextFree = *(*uint32)(unsafe.Pointer(p.at(i)))
+	return i
+}
+
+func (p *pool[T]) remove(i uint32) {
+	var zero T
+	*p.at(i) = zero
+	*(*uint32)(unsafe.Pointer(p.at(i))) = p.nextFree
+	p.nextFree = i
+}
+
+// view reinterprets memory as pointer-free values.
+func view[T any](b []byte) []T {
+	var value T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(value)))
+}
