@@ -122,7 +122,7 @@ func (l *loader) apply() {
 	for _, name := range l.givenNames() {
 		if k, _ := l.find(name); k.set != nil {
 			if err := k.set(l.given[name]); err != nil {
-				l.fail(name, "%w", err)
+				l.fail(name, "%v", err)
 				l.rejected[name] = true
 			}
 		}
@@ -140,7 +140,7 @@ func (l *loader) settleDirectories() {
 	}
 	for _, dir := range slices.Compact([]string{l.DataDir, l.DataLogDir}) {
 		if _, err := os.Stat(filepath.Join(dir, "version-2")); err != nil {
-			l.fail("datadir.autocreate", "is false, so the directory must exist: %w", err)
+			l.fail("datadir.autocreate", "is false, so the directory must exist: %v", err)
 		}
 	}
 }
@@ -217,11 +217,15 @@ func (l *loader) fail(name, format string, args ...any) {
 }
 
 func (l *loader) failAt(e entry, format string, args ...any) {
-	l.problems = append(l.problems, fmt.Errorf("%s: %s: %w", e.source, printable(e.key), fmt.Errorf(format, args...)))
+	l.problems = append(l.problems, errors.New(e.remark(format, args...)))
 }
 
 func (l *loader) warn(e entry, format string, args ...any) {
-	l.Warnings = append(l.Warnings, fmt.Sprintf("%s: %s: %s", e.source, printable(e.key), fmt.Sprintf(format, args...)))
+	l.Warnings = append(l.Warnings, e.remark(format, args...))
+}
+
+func (e entry) remark(format string, args ...any) string {
+	return e.source + ": " + printable(e.key) + ": " + printable(fmt.Sprintf(format, args...))
 }
 
 // printable quotes text that could disturb a terminal or a log.

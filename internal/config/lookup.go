@@ -46,9 +46,9 @@ func (l *loader) takeLine(e entry) {
 	case !known:
 		l.warnUnknown(e, name)
 	case k.scope == bareFlag:
-		l.warn(e, "has no effect in this file; put -D%s=... in JVMFLAGS", printable(name))
+		l.warn(e, "has no effect in this file; put -D%s=... in JVMFLAGS", name)
 	case prefixed:
-		l.warn(e, "has no effect with the %q prefix; in this file the key is %s", flagPrefix, printable(name))
+		l.warn(e, "has no effect with the %q prefix; in this file the key is %s", flagPrefix, name)
 	default:
 		if earlier := l.given[name]; earlier.raw != "" && earlier.value != e.value {
 			l.warn(e, "replaces the value at %s", earlier.source)
@@ -71,11 +71,11 @@ func (l *loader) takeFlag(e entry) {
 		l.given[name] = e
 	case k.set == nil: // it would do nothing in the right place either
 	case k.scope == inFile:
-		l.warn(e, "has no effect as a flag; put %s in zoo.cfg", printable(name))
+		l.warn(e, "has no effect as a flag; put %s in zoo.cfg", name)
 	case prefixed:
-		l.warn(e, "has no effect; the flag is -D%s", printable(name))
+		l.warn(e, "has no effect; the flag is -D%s", name)
 	default:
-		l.warn(e, "has no effect; the flag is -D%s%s", flagPrefix, printable(name))
+		l.warn(e, "has no effect; the flag is -D%s%s", flagPrefix, name)
 	}
 }
 

@@ -54,7 +54,7 @@ func (l *loader) readMembers() (members *membership.Config, file string, ok bool
 func (l *loader) readDynamic() (lines []entry, ok bool) {
 	text, err := readText(l.dynamicFile)
 	if err != nil {
-		l.fail(dynamicFileKey, "%w", err)
+		l.fail(dynamicFileKey, "%v", err)
 		return nil, false
 	}
 	for _, e := range l.entries(l.dynamicFile, text) {

@@ -60,7 +60,7 @@ func splitLines(path, text string) []line {
 	number := 1
 	for _, raw := range logicalLine.FindAllString(text, -1) {
 		plain := lineEnds.Replace(raw)
-		l := line{entry: entry{source: fmt.Sprintf("%s:%d", path, number), raw: raw}}
+		l := line{entry: entry{source: fmt.Sprintf("%s:%d", printable(path), number), raw: raw}}
 		l.key, l.value, l.err = decodeLine(plain)
 		lines = append(lines, l)
 		number += strings.Count(plain, "\n")
@@ -69,9 +69,10 @@ func splitLines(path, text string) []line {
 }
 
 func decodeLine(text string) (key, value string, err error) {
-	// The library leaks a goroutine on a line with no key.
+	// Java takes a line that starts with a separator, such as =====, for an
+	// unknown key. The library would fail on it and leak a goroutine.
 	if start := strings.TrimLeft(text, " \t\f"); strings.IndexAny(start, "=:") == 0 {
-		return "", "", errors.New("expected a key before the separator")
+		return start[:1], "", nil
 	}
 	loader := properties.Loader{Encoding: properties.ISO_8859_1, DisableExpansion: true}
 	parsed, err := loader.LoadBytes([]byte(text + "\n"))
