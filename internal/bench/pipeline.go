@@ -36,8 +36,9 @@ type inFlight struct {
 
 func (p *pipeline) run() error {
 	now := time.Since(p.start)
-	for {
-		if !p.stop.Load() {
+	// The first window always goes out, so even the shortest run measures something.
+	for first := true; ; first = false {
+		if first || !p.stop.Load() {
 			if err := p.refill(now); err != nil {
 				return err
 			}

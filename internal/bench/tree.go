@@ -37,9 +37,6 @@ type Tree struct {
 	dataCreated, listCreated int
 }
 
-// Root returns the path of the tree, or "" if it does not exist.
-func (t *Tree) Root() string { return t.root }
-
 func (t *Tree) dataDir() string      { return t.root + "/data" }
 func (t *Tree) listDir() string      { return t.root + "/list" }
 func (t *Tree) ephemeralDir() string { return t.root + "/temp" }
