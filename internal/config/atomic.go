@@ -2,31 +2,34 @@ package config
 
 import (
 	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"runtime"
+
+	"github.com/gozk/gozk/internal/storage/vfs"
 )
 
 // writeAtomic durably replaces the file at path.
-func writeAtomic(path, text string, mode fs.FileMode) error {
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
+func writeAtomic(path, text string, mode os.FileMode) error {
+	return vfs.WriteAtomic(modeFS{vfs.OS(), mode}, path, []byte(text))
+}
+
+// A modeFS gives new files zoo.cfg's mode, so that whoever could read the
+// configuration still can.
+type modeFS struct {
+	vfs.FS
+	mode os.FileMode
+}
+
+func (m modeFS) Create(path string) (vfs.File, error) {
+	// A crash may have left a read-only file here, which could not be opened.
+	if err := m.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
+	}
+	f, err := m.FS.Create(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
+	if err := os.Chmod(path, m.mode); err != nil {
+		return nil, errors.Join(err, f.Close())
 	}
-	if err != nil {
-		return errors.Join(err, os.Remove(f.Name()))
-	}
-	if runtime.GOOS == "windows" { // it cannot sync a directory
-		return nil
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return f, nil
 }
