@@ -55,7 +55,7 @@ func (c *crashRun) start() (err error) {
 	if err != nil {
 		return err
 	}
-	if c.installed != nil && state.point == *c.installed {
+	if c.installed != nil && state.point == *c.installed && !slices.Contains(c.history[c.acked:], state.point) {
 		c.history, c.acked = []point{state.point}, 0
 	}
 	i := slices.Index(c.history, state.point)
@@ -140,10 +140,12 @@ func (c *crashRun) truncate(records int) error {
 	return err
 }
 
-func (c *crashRun) install(zxid protocol.Zxid) error {
-	p := point{zxid, c.rand.Uint32()}
+// foreign returns a state that is in no way like the history.
+func (c *crashRun) foreign(zxid protocol.Zxid) point { return point{zxid, c.rand.Uint32()} }
+
+func (c *crashRun) install(p point) error {
 	c.installed = &p
-	for c.acked > 0 && c.history[c.acked].zxid > zxid {
+	for c.acked > 0 && c.history[c.acked].zxid > p.zxid {
 		c.acked--
 	}
 	err := writeSnapshot(c.store, p, 1500, (*SnapshotWriter).Install)
@@ -161,9 +163,9 @@ func (c *crashRun) script() error {
 		c.start, write, write, snapshot, write, c.newEpoch, snapshot, write, snapshot, c.newEpoch, write, write,
 		func() error { return c.truncate(2) }, write, snapshot, write,
 		func() error { return c.truncate(5) }, write, snapshot, write, snapshot, write,
-		func() error { return c.install(c.last().zxid - 9) }, write, c.newEpoch,
-		func() error { return c.install(protocol.EpochStart(c.epoch)) }, write,
-		func() error { return c.install(epoch2 + 3) }, write,
+		func() error { return c.install(c.foreign(c.last().zxid - 9)) }, write, c.newEpoch,
+		func() error { return c.install(c.foreign(protocol.EpochStart(c.epoch))) }, write,
+		func() error { return c.install(c.foreign(epoch2 + 3)) }, write,
 		func() error { return c.store.Close() },
 	} {
 		if err := step(); err != nil {
@@ -219,8 +221,7 @@ func crashAtEveryStep(t *testing.T, opts Options, seeds uint64, script func(*cra
 func TestCrashAtEveryStep(t *testing.T) {
 	for name, opts := range map[string]Options{
 		"one directory":   {},
-		"two directories": {LogDir: "logs", Compression: "snappy"},
-		"never purged":    {Purge: PurgeNever, NoDigest: true},
+		"two directories": {LogDir: "logs", Purge: PurgeNever, NoDigest: true},
 	} {
 		t.Run(name, func(t *testing.T) { crashAtEveryStep(t, opts, 3, (*crashRun).script) })
 	}
@@ -231,7 +232,7 @@ func TestCrashInsideLargeWrites(t *testing.T) {
 		if err := c.start(); err != nil {
 			return err
 		}
-		return c.write(100, maxUnsynced*2/3, maxUnsynced*2/3, 2*maxUnsynced+77, 100)
+		return c.write(100, maxUnsynced+3000, 100)
 	})
 }
 
@@ -246,15 +247,17 @@ func (c *crashRun) randomStep() error {
 		return c.snapshot()
 	case n < 16:
 		return c.newEpoch()
-	case n < 19:
+	case n < 18:
 		return c.truncate(c.rand.IntN(8))
+	case n < 19: // Servers that share a zxid share the state at it.
+		return c.install(c.history[c.rand.IntN(len(c.history))])
 	}
-	return c.install(max(1, c.last().zxid+protocol.Zxid(c.rand.IntN(9)-4)))
+	return c.install(c.foreign(c.last().zxid + 1 + protocol.Zxid(c.rand.IntN(4))))
 }
 
 // Crashes here follow each other, and also strike during recovery.
 func TestRandomCrashes(t *testing.T) {
-	for seed := range uint64(crashSeeds) {
+	for seed := range uint64(200) {
 		c := newCrashRun(seed, Options{LogDir: []string{"", "logs"}[seed%2]})
 		for life := range 12 {
 			c.failFrom(c.rand.IntN(1 << c.rand.IntN(8)))
@@ -272,8 +275,6 @@ func TestRandomCrashes(t *testing.T) {
 		}
 	}
 }
-
-const crashSeeds = 200
 
 func TestCrashModelCatchesMissingSyncs(t *testing.T) {
 	for seed := range uint64(20) {

@@ -43,8 +43,9 @@ func appendFileHeader(b []byte, magic int32) []byte {
 // decodeFileHeader reports whether a header is of the wanted kind, and whether gozk wrote it.
 func decodeFileHeader(header []byte, magic int32) (valid, own bool) {
 	d := jute.NewDecoder(header)
-	valid = d.Int32() == magic && d.Int32() == formatVersion
-	return valid, valid && d.Int64() == ownDatabaseID
+	kind, version, id := d.Int32(), d.Int32(), d.Int64()
+	valid = kind == magic && version == formatVersion
+	return valid, valid && id == ownDatabaseID
 }
 
 // A file is a log, named by its first zxid, or a snapshot, named by its last.

@@ -124,10 +124,7 @@ func TestEverythingAtOnce(t *testing.T) {
 	var g errgroup.Group
 	g.Go(func() (err error) {
 		for p := range points {
-			err = errors.Join(err, writeSnapshot(f.Store, p, 100, (*SnapshotWriter).Publish), func() error {
-				_, err := f.Sync()
-				return err
-			}())
+			err = errors.Join(err, writeSnapshot(f.Store, p, 100, (*SnapshotWriter).Publish))
 		}
 		return err
 	})

@@ -78,8 +78,15 @@ func (s *Store) writeEpoch(name string, epoch int64) error {
 }
 
 // ReadState returns a small private file of gozk's, or nil if there is none.
-func (s *Store) ReadState(name string) ([]byte, error) {
-	data, err := vfs.ReadFile(s.fs, s.statePath(name))
+func (s *Store) ReadState(name string) ([]byte, error) { return readState(s.fs, s.statePath(name)) }
+
+// ReadState is [Store.ReadState] for a real directory, which may be in use.
+func ReadState(dataDir, name string) ([]byte, error) {
+	return readState(vfs.OS(), filepath.Join(dataDir, versionDir, ownPrefix+name))
+}
+
+func readState(fs vfs.FS, path string) ([]byte, error) {
+	data, err := vfs.ReadFile(fs, path)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	}

@@ -53,18 +53,17 @@ func (s *Store) pinNewestSnapshot() (*SnapshotReader, error) {
 func (r *SnapshotReader) Tee(w io.Writer) { r.Decoder.Tee(w) }
 
 // Finish flushes and ends any Tee, and verifies the state that was consumed.
-// A snapshot that fails its checksum is not offered again.
+// A snapshot that proves damaged is not offered again.
 func (r *SnapshotReader) Finish() error {
 	d := r.Decoder
-	if d.Tee(nil); d.Err() != nil {
-		return d.Err()
-	}
+	d.Tee(nil)
 	err := r.stream.readSeal(d, nil)
-	if errors.Is(err, errBadSeal) {
-		r.Log.store.mu.Lock()
-		r.snapshot.plainSize = 0
-		r.Log.store.mu.Unlock()
+	if !errors.Is(err, errBadSeal) && !errors.Is(err, jute.ErrLength) {
+		return err // If there is one, it may be the Tee's.
 	}
+	r.Log.store.mu.Lock()
+	r.snapshot.plainSize = 0
+	r.Log.store.mu.Unlock()
 	return snapshotError(r.snapshot, fileHeaderSize+d.Offset(), err)
 }
 

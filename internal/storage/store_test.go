@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/snappy/xerial"
 
@@ -208,6 +209,32 @@ func TestSyncRefusesWhatRecoveryWould(t *testing.T) {
 			t.Errorf("appending %v: durable up to %v, %v", zxid, durable, err)
 		}
 	}
+}
+
+func TestSyncsPerBatch(t *testing.T) {
+	syncs, opts := 0, memOptions()
+	opts.OnSync = func(time.Duration) { syncs++ }
+	f := started(t, opts)
+	for _, test := range []struct{ records, size, want int }{
+		{1, 50, 1}, {900, 330, 1}, {3, maxUnsynced * 2 / 3, 3}, {1, maxUnsynced * 5 / 2, 3},
+	} {
+		syncs = 0
+		if f.write(f.Durable()+1, f.Durable()+protocol.Zxid(test.records), test.size); syncs != test.want {
+			t.Errorf("%+v: %d syncs", test, syncs)
+		}
+	}
+}
+
+func TestPublishWaitsForTheLog(t *testing.T) {
+	f := started(t, memOptions())
+	f.Append(1, makeTxn(1, 50))
+	if check(t, writeSnapshot(f.Store, point{zxid: 1}, 0, (*SnapshotWriter).Publish)); f.Durable() != 1 {
+		t.Error("the snapshot is ahead of the durable log")
+	}
+	if writeSnapshot(f.Store, point{zxid: 2}, 0, (*SnapshotWriter).Publish) == nil {
+		t.Error("published a snapshot of records that were never appended")
+	}
+	f.hasFiles("log.1 snapshot.0 snapshot.1")
 }
 
 func TestLogsInTheWrongDirectoryAreRefused(t *testing.T) {

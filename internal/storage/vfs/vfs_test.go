@@ -2,6 +2,7 @@ package vfs_test
 
 import (
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -53,7 +54,7 @@ func TestMemAgreesWithOS(t *testing.T) {
 			}
 			data, readErr := vfs.ReadFile(fs, path)
 			entries, listErr := fs.List(dir)
-			trace = append(trace, fmt.Sprint(errors.Is(err, os.ErrNotExist), errors.Is(readErr, os.ErrNotExist), data, entries, listErr))
+			trace = append(trace, fmt.Sprint(errors.Is(err, os.ErrNotExist), errors.Is(readErr, os.ErrNotExist), hex.EncodeToString(data), entries, listErr))
 		}
 		return trace
 	}
