@@ -1,6 +1,10 @@
 package protocol
 
-import "github.com/gozk/gozk/jute"
+import (
+	"strconv"
+
+	"github.com/gozk/gozk/jute"
+)
 
 // PasswordSize is the length of a session password.
 const PasswordSize = 16
@@ -59,3 +63,6 @@ func (h *Handshake) decodeSession(d *jute.Decoder) error {
 	h.ReadOnly = h.HasReadOnly && d.Bool()
 	return d.Err()
 }
+
+// SessionName returns a session id as logs and tools show it.
+func SessionName(session int64) string { return "0x" + strconv.FormatUint(uint64(session), 16) }

@@ -4,7 +4,8 @@
 // A [Node] is a deterministic value with no socket, file, timer or goroutine.
 // Its caller feeds it events, one at a time, and calls [Node.Settle] after each
 // batch. The node answers with actions on its [Host], which must carry them out
-// in order and must not feed the node new events from inside one.
+// in order. From inside one it may end the link whose packet it was given, and
+// feed the node nothing else.
 package quorum
 
 import (

@@ -50,7 +50,7 @@ type learner struct {
 	echoed protocol.Zxid
 }
 
-// Learners lists the servers that are up to date through this one.
+// Learners lists the servers that take their history from this one.
 func (n *Node) Learners() (list []Learner) {
 	for _, l := range n.learners {
 		if l.phase >= feeding {
@@ -58,6 +58,12 @@ func (n *Node) Learners() (list []Learner) {
 		}
 	}
 	return list
+}
+
+// IsNative reports whether a link is from a gozk learner.
+func (n *Node) IsNative(link Link) bool {
+	l := n.learnerOn(link)
+	return l != nil && l.Native
 }
 
 // Accept takes a link that another server dialled. While an election is

@@ -109,6 +109,9 @@ func (n *Node) Stop() {
 // Role returns the role that the node has or is still syncing into.
 func (n *Node) Role() Role { return n.role }
 
+// Searching reports whether an election is running.
+func (n *Node) Searching() bool { return n.role == Looking && !n.stopped }
+
 // Epoch returns the epoch whose history the node last took on.
 func (n *Node) Epoch() int64 { return n.currentEpoch }
 

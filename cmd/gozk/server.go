@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/node"
+	"github.com/gozk/gozk/internal/version"
+)
+
+func newServerCommand() *cobra.Command {
+	var logLevel string
+	cmd := &cobra.Command{
+		Use:   "server [zoo.cfg]",
+		Short: "Run a server in the foreground",
+		Long: `Run a server in the foreground, until SIGTERM or an interrupt.
+
+It reads zoo.cfg, and the -D flags in SERVER_JVMFLAGS and JVMFLAGS. With no file
+it listens on 127.0.0.1:2181 and keeps its data in ./gozk-data.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			level, err := zerolog.ParseLevel(logLevel)
+			if err != nil {
+				return exitError{errors.New("--log-level must be debug, info, warn or error"), exitBadConfig}
+			}
+			return runServer(cmd.Context(), append(args, "")[0], newLogger().Level(level))
+		},
+	}
+	cmd.Flags().StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
+	return cmd
+}
+
+// newLogger writes for people on a terminal, and JSON otherwise.
+func newLogger() zerolog.Logger {
+	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		return zerolog.New(zerolog.ConsoleWriter{Out: os.Stdout, TimeFormat: "15:04:05.000"}).With().Timestamp().Logger()
+	}
+	return zerolog.New(os.Stdout).With().Timestamp().Logger()
+}
+
+func runServer(ctx context.Context, configFile string, log zerolog.Logger) error {
+	ctx, restoreSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer restoreSignals()
+	cfg, err := config.Check(configFile, os.Getenv)
+	for _, warning := range cfg.Warnings {
+		log.Warn().Msg(warning)
+	}
+	if err != nil {
+		return exitError{err, exitBadConfig}
+	}
+	server, err := node.Start(node.Options{Config: cfg, Log: log})
+	if errors.Is(err, node.ErrData) {
+		return exitError{err, exitBadData}
+	} else if err != nil {
+		return err
+	}
+	dataDir, _ := filepath.Abs(cfg.DataDir)
+	log.Info().Stringer("address", server.Addr()).Str("dataDir", dataDir).Str("version", version.Long()).Msg("listening for clients")
+
+	select {
+	case <-ctx.Done():
+		restoreSignals() // a second signal ends the process at once
+		log.Info().Msg("stopping")
+	case <-server.Done():
+	}
+	return server.Stop()
+}

@@ -1,0 +1,179 @@
+package replica
+
+import (
+	"time"
+
+	"github.com/gozk/gozk/datatree"
+	"github.com/gozk/gozk/jute"
+	"github.com/gozk/gozk/protocol"
+	"github.com/gozk/gozk/quorum"
+	"github.com/gozk/gozk/quorum/membership"
+)
+
+// chunkSize is how much memory is taken at once for new transactions.
+const chunkSize = 32 << 10
+
+// leader is what a server keeps only while it leads.
+type leader struct {
+	sessionTable
+	pending *datatree.Pending
+	chunk   []byte
+
+	sweptAt time.Duration
+	// sweptTo is the last deletion that a sweep proposed.
+	sweptTo protocol.Zxid
+	// sweepCredit is how many deletions the rate limit allows.
+	sweepCredit float64
+}
+
+func newLeader(tree *datatree.Tree, now, tick time.Duration) *leader {
+	l := &leader{pending: datatree.NewPending(tree), sweptAt: now}
+	l.sessionTable = sessionTable{sessions: map[int64]*trackedSession{}, tick: tick, nextCheck: now + tick}
+	for id, timeoutMs := range tree.Sessions() {
+		l.open(id, timeoutMs, now)
+	}
+	return l
+}
+
+func (l *leader) applied(txn *datatree.Applied, localSessions bool) {
+	l.pending.Applied(txn.Zxid)
+	// With local sessions an unknown one may write, so remember the closed a while.
+	if txn.Type == protocol.OpCloseSession && !localSessions {
+		delete(l.sessions, txn.Session)
+	}
+}
+
+// space returns an empty slice, most likely with room for a transaction.
+func (l *leader) space(bodySize int) []byte {
+	const slack = 256
+	if need := bodySize + slack; need > cap(l.chunk) {
+		l.chunk = make([]byte, 0, max(need, chunkSize))
+	}
+	return l.chunk
+}
+
+// keep takes a transaction out of the space that it was written to.
+func (l *leader) keep(txn []byte) []byte {
+	if len(txn) <= cap(l.chunk) {
+		l.chunk = l.chunk[len(txn):len(txn)]
+	}
+	return txn[:len(txn):len(txn)]
+}
+
+// order gives a request its place in the history. From is the link that it came
+// through, or nil. The leader must not be draining.
+func (c *Core) order(from quorum.Link, cxid int32, nowMs int64, r *Request) {
+	if r.Op == protocol.OpSync {
+		c.node.Barrier(from)
+		return
+	}
+	lead := c.lead
+	zxid, _ := c.node.NextZxid()
+	request := datatree.Request{
+		TxnHeader: protocol.TxnHeader{Session: r.Session, Cxid: cxid, Zxid: zxid, TimeMs: nowMs, Type: r.Op},
+		Body:      r.Body, Who: r.Who,
+		// Apache builds its client's reply from the transaction's type.
+		KeepCreate2: from != nil && r.Op == protocol.OpMulti && !c.node.IsNative(from),
+	}
+	c.checkSession(from, &request)
+	txn := quorum.Txn{Zxid: zxid}
+	space := lead.space(len(r.Body))
+	switch {
+	case r.Op == protocol.OpReconfig:
+		txn.Data, txn.Members = c.prepareReconfig(space, &request)
+	case r.Op == protocol.OpDeleteContainer && from != nil:
+		txn.Data = lead.pending.Fail(space, request.TxnHeader, protocol.ErrUnimplemented)
+	default:
+		txn.Data = lead.pending.Prepare(space, &request)
+	}
+	txn.Data = lead.keep(txn.Data)
+	c.node.Propose(txn)
+}
+
+func (c *Core) checkSession(from quorum.Link, r *datatree.Request) {
+	switch r.Type {
+	case protocol.OpCreateSession:
+		d := jute.NewDecoder(r.Body)
+		if timeoutMs := d.Int32(); d.Err() == nil {
+			*c.lead.open(r.Session, timeoutMs, c.Clock.Elapsed()) = trackedSession{}
+			c.lead.resume(r.Session, timeoutMs, from, c.Clock.Elapsed())
+		}
+	case protocol.OpCloseSession:
+		if s := c.lead.sessions[r.Session]; s != nil {
+			s.closing = true
+		}
+	default:
+		code, known := c.lead.check(r.Session, from)
+		r.EphemeralCode = code
+		if known || !c.Config.LocalSessions {
+			r.SessionCode = code
+		}
+	}
+}
+
+func (c *Core) prepareReconfig(b []byte, r *datatree.Request) ([]byte, *membership.Config) {
+	members, code := c.checkReconfig(r)
+	if code != protocol.OK {
+		return c.lead.pending.Fail(b, r.TxnHeader, code), nil
+	}
+	members = members.WithVersion(int64(r.Zxid))
+	return c.lead.pending.Reconfig(b, r.TxnHeader, members.Text()), members
+}
+
+func (c *Core) checkReconfig(r *datatree.Request) (*membership.Config, protocol.Code) {
+	change, err := protocol.DecodeReconfig(r.Body)
+	current := c.node.Members()
+	switch {
+	case err != nil:
+		return nil, protocol.ErrMarshalling
+	case !c.Config.ReconfigEnabled:
+		return nil, protocol.ErrReconfigDisabled
+	case r.SessionCode != protocol.OK:
+		return nil, r.SessionCode
+	case current == nil:
+		return nil, protocol.ErrUnimplemented
+	case c.node.Reconfiguring():
+		return nil, protocol.ErrReconfigInProgress
+	case change.FromVersion != protocol.AnyVersion && change.FromVersion != current.Version():
+		return nil, protocol.ErrBadVersion
+	}
+	minVoters := 1
+	if c.Config.StandaloneEnabled {
+		minVoters = 2 // a lone voter would restart as a standalone server
+	}
+	members, err := current.Reconfigure(change, minVoters, c.Config.MultiAddress)
+	if err != nil {
+		c.Log.Warn().Err(err).Msg("refusing a reconfig")
+		return nil, protocol.ErrBadArguments
+	}
+	if !c.node.HasFollowers(members) {
+		return nil, protocol.ErrNewConfigNoQuorum
+	}
+	tree := c.State.Tree
+	if node, ok := tree.Find([]byte(protocol.ConfigPath)); !ok || !tree.Allows(node.ACL(), protocol.PermWrite, r.Who) {
+		return nil, protocol.ErrNoAuth
+	}
+	return members, protocol.OK
+}
+
+// sweepContainers deletes empty containers and expired TTL znodes.
+func (c *Core) sweepContainers() {
+	lead, cfg, now := c.lead, c.Config, c.Clock.Elapsed()
+	if now-lead.sweptAt < cfg.ContainerCheckInterval || c.State.Tree.Zxid() < lead.sweptTo {
+		return
+	}
+	perMinute := float64(cfg.ContainerMaxPerMinute)
+	lead.sweepCredit = min(perMinute, lead.sweepCredit+perMinute*(now-lead.sweptAt).Minutes())
+	lead.sweptAt = now
+	if lead.sweepCredit < 1 {
+		return
+	}
+	nowMs := c.Clock.UnixMilli()
+	for _, path := range c.State.Tree.Expired(nowMs, cfg.ContainerMaxNeverUsed.Milliseconds(), int(lead.sweepCredit)) {
+		if zxid, ok := c.node.NextZxid(); ok {
+			c.order(nil, 0, nowMs, &Request{Op: protocol.OpDeleteContainer, Body: []byte(path)})
+			lead.sweptTo = zxid
+			lead.sweepCredit--
+		}
+	}
+}

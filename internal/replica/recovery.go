@@ -1,0 +1,86 @@
+package replica
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/gozk/gozk/datatree"
+	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/jute"
+	"github.com/gozk/gozk/protocol"
+)
+
+func treeOptions(cfg *config.Config) datatree.Options {
+	return datatree.Options{
+		TTLEnabled: cfg.TTLEnabled, SkipACL: cfg.SkipACL, EnforceQuota: cfg.EnforceQuota,
+		NoDigest: !cfg.Digest, NoCloseSessionPaths: !cfg.CloseSessionPaths, MaxTxnBytes: cfg.MaxTxn,
+	}
+}
+
+// reload replaces the tree by the whole stored history.
+func (c *Core) reload() protocol.Zxid {
+	began := c.Clock.Elapsed()
+	recovered, err := c.Store.Recover(&recovery{Core: c})
+	must(err)
+	if !recovered.HasSnapshot {
+		must(c.startSnapshot().finish(false))
+		c.endSnapshot()
+	}
+	c.digests.fuzzy, c.digests.unhandled = false, 0
+	c.Log.Info().Stringer("zxid", recovered.Last).Int("znodes", c.State.Tree.NodeCount()).
+		Dur("load_ms", (c.Clock.Elapsed() - began).Round(time.Millisecond)).Msg("loaded the data directory")
+	return recovered.Last
+}
+
+// replaceTree frees the old tree. The server is not serving.
+func (c *Core) replaceTree(tree *datatree.Tree) {
+	c.endSnapshot()
+	c.lockState()
+	if c.State.Tree != nil {
+		c.State.Tree.Close()
+	}
+	c.State.Tree = tree
+	c.unlockState()
+}
+
+// recovery is the core as the store's replay target.
+type recovery struct {
+	*Core
+	fuzzyUntil protocol.Zxid
+	// matched is set if the last digest checked was right.
+	matched bool
+}
+
+func (r *recovery) Reset() { r.replaceTree(datatree.New(treeOptions(r.Config))) }
+
+func (r *recovery) Load(d *jute.Decoder, zxid protocol.Zxid) error {
+	r.Reset() // so that two large trees are never in memory together
+	tree, err := datatree.Load(d, zxid, treeOptions(r.Config))
+	if err == nil {
+		r.replaceTree(tree)
+	}
+	return err
+}
+
+func (r *recovery) FuzzyUntil(zxid protocol.Zxid, digest uint64) error {
+	r.fuzzyUntil, r.matched = zxid, digest == r.State.Tree.Digest()
+	return nil
+}
+
+func (r *recovery) Replay(zxid protocol.Zxid, txn []byte) error {
+	r.lockState()
+	defer r.unlockState()
+	previous := r.State.Tree.Zxid()
+	applied, err := r.State.Tree.Apply(txn, nil)
+	if err != nil || !applied.HasDigest || zxid <= r.fuzzyUntil {
+		return err
+	}
+	// Zxids cannot show that the end of an epoch is missing, but the digest can.
+	if applied.Diverged && r.matched && zxid != previous+1 {
+		return fmt.Errorf("transactions are missing between %v and %v: the tree's digest no longer matches", previous, zxid)
+	}
+	r.matched = !applied.Diverged
+	r.digests.fuzzy = false
+	r.digests.check(applied, r.Log)
+	return nil
+}

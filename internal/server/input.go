@@ -1,0 +1,48 @@
+package server
+
+import "github.com/gozk/gozk/internal/bufpool"
+
+// input holds the bytes that have been read and not yet consumed.
+type input struct {
+	pool     *bufpool.Pool
+	buf      []byte
+	consumed int
+	// quiet counts the reads in a row that a small buffer would have held.
+	quiet int
+}
+
+// quietReads in a row mean that a burst is over.
+const quietReads = 2
+
+func (in *input) unread() []byte { return in.buf[in.consumed:] }
+
+// room returns where to read the rest of a frame of need bytes. The buffer grows
+// with what has arrived, not with what a length field promises.
+func (in *input) room(need int) []byte {
+	unread, filled := in.unread(), len(in.buf) == cap(in.buf)
+	next := in.buf[:0]
+	switch {
+	case in.buf == nil, cap(in.buf) > bufpool.Small && in.quiet >= quietReads && need <= bufpool.Small:
+		next = make([]byte, 0, bufpool.Small)
+	case filled && cap(in.buf) == bufpool.Small:
+		next = in.pool.Get()
+	case len(unread) == cap(in.buf):
+		next = make([]byte, 0, min(4*cap(in.buf), need+bufpool.Large))
+	}
+	if in.consumed > 0 || cap(next) != cap(in.buf) {
+		next = append(next, unread...)
+		if cap(next) != cap(in.buf) {
+			in.pool.Put(in.buf)
+		}
+		in.buf, in.consumed = next, 0
+	}
+	return in.buf[len(in.buf):cap(in.buf)]
+}
+
+// add takes the n bytes that were read into room.
+func (in *input) add(n int) {
+	in.buf = in.buf[:len(in.buf)+n]
+	if in.quiet++; len(in.buf) >= bufpool.Small {
+		in.quiet = 0
+	}
+}

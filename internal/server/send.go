@@ -1,0 +1,80 @@
+package server
+
+import (
+	"errors"
+	"os"
+	"time"
+)
+
+// Flush starts a goroutine to send, unless one is at it.
+func (k *socket) Flush() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.session.Closed() && !k.lingering {
+		k.lingering = true
+		_ = k.conn.SetWriteDeadline(time.Now().Add(lingerTime))
+	}
+	if k.again = k.writing; !k.writing && !k.ended {
+		k.writing = true
+		k.writers.Go(k.send)
+	}
+}
+
+// claimWriting reports whether the caller must send.
+func (k *socket) claimWriting() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.again, k.writing = k.writing, true
+	return !k.again
+}
+
+// releaseWriting reports false if more came to send meanwhile.
+func (k *socket) releaseWriting() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.writing, k.again = k.again, false
+	return !k.writing
+}
+
+// send writes until nothing is left.
+func (k *socket) send() {
+	for {
+		out, closed := k.session.Output()
+		if len(out) > 0 {
+			if err := k.write(out); err != nil {
+				k.conn.Close()
+				k.session.Close(silence(err, "the client read nothing for its session timeout"))
+			}
+			continue
+		}
+		if closed {
+			k.conn.Close()
+		}
+		if k.releaseWriting() {
+			return
+		}
+	}
+}
+
+// write fails if the client takes nothing for its session timeout.
+func (k *socket) write(out []byte) error {
+	for {
+		lingering := k.extendWriteDeadline()
+		n, err := k.conn.Write(out)
+		if n == 0 || lingering || !errors.Is(err, os.ErrDeadlineExceeded) {
+			return err
+		}
+		out = out[n:]
+	}
+}
+
+// extendWriteDeadline moves the deadline in steps, since each move has a cost.
+func (k *socket) extendWriteDeadline() (lingering bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.lingering && time.Until(k.writeDeadline) < k.patience {
+		k.writeDeadline = time.Now().Add(k.patience + k.patience/8)
+		_ = k.conn.SetWriteDeadline(k.writeDeadline)
+	}
+	return k.lingering
+}

@@ -1,0 +1,153 @@
+// Package server accepts client connections and moves their bytes to and from
+// package session. It also answers the four-letter words.
+package server
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+
+	"github.com/rs/zerolog"
+
+	"github.com/gozk/gozk/internal/accept"
+	"github.com/gozk/gozk/internal/bufpool"
+	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/replica"
+	"github.com/gozk/gozk/internal/session"
+)
+
+// Options are what a server is built from.
+type Options struct {
+	Config  *config.Config
+	Hub     *session.Hub
+	Replica *replica.Replica
+	Log     zerolog.Logger
+}
+
+// A Server owns the client sockets.
+type Server struct {
+	Options
+	buffers bufpool.Pool
+	workers sync.WaitGroup
+
+	mu        sync.Mutex
+	listener  net.Listener
+	stopped   bool
+	sockets   map[*socket]struct{}
+	perSource map[netip.Addr]int
+	// departed sums the connections that have closed.
+	departed session.Stats
+}
+
+// New returns a server that listens nowhere yet.
+func New(options Options) *Server {
+	return &Server{Options: options, sockets: map[*socket]struct{}{}, perSource: map[netip.Addr]int{}}
+}
+
+// Serve accepts clients from listener in the background. The server closes it.
+func (s *Server) Serve(listener net.Listener) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.listener = listener; s.stopped {
+		listener.Close()
+		return
+	}
+	s.workers.Go(func() { accept.Loop(listener, s.Log, s.accept) })
+}
+
+// Addr returns the address being listened on, or nil.
+func (s *Server) Addr() net.Addr {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.listener == nil {
+		return nil
+	}
+	return s.listener.Addr()
+}
+
+// CloseListener makes way for another Serve.
+func (s *Server) CloseListener() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.listener != nil {
+		s.listener.Close()
+	}
+}
+
+// StopAccepting closes the listener for good, so that clients turn to another server.
+func (s *Server) StopAccepting() {
+	s.mu.Lock()
+	s.stopped = true
+	s.mu.Unlock()
+	s.CloseListener()
+}
+
+// Close ends every connection, after a short attempt to send its replies.
+func (s *Server) Close() {
+	s.StopAccepting()
+	for _, socket := range s.openSockets() {
+		socket.session.Close(nil)
+	}
+	s.workers.Wait()
+}
+
+func (s *Server) openSockets() []*socket {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.sockets))
+}
+
+func (s *Server) accept(conn net.Conn) {
+	socket := s.newSocket(conn)
+	if err := s.admit(socket); err != nil {
+		s.Log.Warn().Err(err).Stringer("client", conn.RemoteAddr()).Msg("refusing a connection")
+		conn.Close()
+		return
+	}
+	s.workers.Go(func() {
+		socket.serve()
+		s.release(socket)
+	})
+}
+
+func (s *Server) admit(socket *socket) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch cfg := s.Config; {
+	case s.stopped:
+		return net.ErrClosed
+	case cfg.MaxClientCnxns > 0 && s.perSource[socket.source] >= cfg.MaxClientCnxns:
+		return fmt.Errorf("its address already has maxClientCnxns=%d connections", cfg.MaxClientCnxns)
+	case cfg.MaxCnxns > 0 && len(s.sockets) >= cfg.MaxCnxns:
+		return fmt.Errorf("the server already has maxCnxns=%d connections", cfg.MaxCnxns)
+	}
+	s.sockets[socket] = struct{}{}
+	s.perSource[socket.source]++
+	return nil
+}
+
+func (s *Server) release(socket *socket) {
+	s.Hub.Release(socket.session)
+	stats := socket.session.Stats()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.departed.Add(stats)
+	delete(s.sockets, socket)
+	if s.perSource[socket.source]--; s.perSource[socket.source] == 0 {
+		delete(s.perSource, socket.source)
+	}
+}
+
+// Stats returns the traffic since the start, and the number of open connections.
+func (s *Server) Stats() (total session.Stats, connections int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	total = s.departed
+	for socket := range s.sockets {
+		total.Add(socket.session.Stats())
+	}
+	return total, len(s.sockets)
+}

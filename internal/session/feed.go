@@ -1,0 +1,188 @@
+package session
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/gozk/gozk/datatree"
+	"github.com/gozk/gozk/internal/replica"
+	"github.com/gozk/gozk/jute"
+	"github.com/gozk/gozk/protocol"
+)
+
+const (
+	// maxRun bounds the requests taken under one hold of the state's lock.
+	maxRun            = 256
+	requestHeaderSize = 8
+	bodyChunkSize     = 2 << 10
+)
+
+// Fed says what a Feed did.
+type Fed struct {
+	// Consumed bytes are done with, once Requests has been submitted.
+	Consumed int
+	// Requests go to the replica before the next Feed.
+	Requests []replica.Request
+	// Need is the size of the next frame if only part of it has arrived.
+	Need int
+	// Paused is set if the rest must wait for [Transport.Resume].
+	Paused bool
+}
+
+// Feed takes whole frames from the start of input. Feed again until it needs
+// more, pauses or closes the connection, and send the Output after each.
+//
+// A read with none of its session's writes before it is answered at once.
+// Otherwise it queues, and runs after the earlier write is applied and before
+// the later one is. No read waits for another session.
+func (c *Conn) Feed(input []byte) (fed Fed) {
+	clear(c.batch)
+	c.batch = c.batch[:0]
+	c.mu.Lock()
+	wasLocal, now := c.local, c.hub.Clock.Elapsed()
+	for run := 0; run < maxRun && c.phase != closed; run++ {
+		payload, need := c.nextFrame(input[fed.Consumed:])
+		if payload == nil {
+			fed.Need = need
+			break
+		}
+		if c.phase == fresh {
+			c.mu.Unlock()
+			fed.Paused = !c.handshake(payload)
+			c.mu.Lock()
+		} else {
+			fed.Paused = !c.take(payload, now)
+		}
+		if c.paused = fed.Paused; fed.Paused {
+			break
+		}
+		fed.Consumed += 4 + len(payload)
+	}
+	c.account()
+	alive := c.phase == open || c.phase == closing
+	c.mu.Unlock()
+	if c.readsTree {
+		c.readsTree = false
+		c.hub.State.RUnlock()
+	}
+	if wasLocal && (!c.local || c.sawClose) {
+		c.hub.forgetLocal(c.id)
+	}
+	if alive && !c.local {
+		c.hub.touch(c)
+	}
+	fed.Requests = c.batch
+	return fed
+}
+
+// nextFrame returns a whole frame's payload, or else how many bytes it needs.
+func (c *Conn) nextFrame(input []byte) (payload []byte, need int) {
+	if len(input) < 4 {
+		return nil, 4
+	}
+	size := int(int32(binary.BigEndian.Uint32(input)))
+	switch limit := c.hub.Config.MaxFrame; {
+	case size > limit:
+		c.closeLocked(fmt.Errorf("a frame of %d bytes is over jute.maxbuffer, %d", size, limit))
+	case size < requestHeaderSize:
+		c.closeLocked(fmt.Errorf("a frame of %d bytes is too short for a request", size))
+	case len(input) < 4+size:
+		return nil, 4 + size
+	default:
+		return input[4 : 4+size], 0
+	}
+	return nil, 0
+}
+
+// take handles one request, unless it has to wait.
+func (c *Conn) take(payload []byte, now time.Duration) (taken bool) {
+	if c.phase != open || c.full() {
+		return false
+	}
+	r := request{
+		xid: int32(binary.BigEndian.Uint32(payload)), op: protocol.Opcode(binary.BigEndian.Uint32(payload[4:])),
+		body: payload[requestHeaderSize:], arrived: now,
+	}
+	// Identities change only between requests, so each has those that it arrived with.
+	if (r.op == protocol.OpAuth || r.op == protocol.OpSASL) && c.queue.Len() > 0 {
+		return false
+	}
+	c.stats.Received++
+	if r.op == protocol.OpCloseSession {
+		c.phase, c.sawClose = closing, true
+	}
+	if (r.op.IsWrite() || r.op == protocol.OpSync) && c.maySubmit(&r) {
+		c.submit(&r)
+		return true
+	}
+	if !c.readsTree {
+		c.mu.Unlock()
+		c.hub.State.RLock()
+		c.mu.Lock()
+		c.readsTree = true
+	}
+	switch {
+	case c.phase == closed:
+	case c.queue.Len() == 0:
+		c.answer(&r)
+		c.stats.answered(&r, now)
+	default:
+		r.body, r.reserved = c.keep(r.body), len(r.body)+c.likelyReplySize(&r)
+		c.enqueue(&r)
+	}
+	return true
+}
+
+// maySubmit reports whether a write or sync goes to the replica, and prepares
+// a local session for it.
+func (c *Conn) maySubmit(r *request) bool {
+	switch {
+	case !c.local:
+		return true
+	case r.op == protocol.OpCloseSession:
+		return false
+	case c.readOnly:
+		r.refusal = protocol.ErrNotReadOnly
+	case !datatree.CreatesEphemeral(r.op, r.body):
+	case !c.hub.Config.LocalSessionUpgrade:
+		r.refusal = protocol.ErrEphemeralOnLocalSession
+	default:
+		c.local = false
+		c.submit(&request{op: protocol.OpCreateSession, body: jute.AppendInt32(nil, c.timeoutMs)})
+	}
+	return r.refusal == protocol.OK
+}
+
+func (c *Conn) submit(r *request) {
+	c.batch = append(c.batch, replica.Request{Session: c.id, Op: r.op, Body: r.body, Who: c.who})
+	c.largestWrite = max(c.largestWrite, len(r.body))
+	r.submitted, r.reserved = true, protocol.ReplyHeaderSize+protocol.StatSize
+	if r.op == protocol.OpSync || r.op == protocol.OpMulti && mayHoldCreate2(r.body) {
+		r.body, r.reserved = c.keep(r.body), r.reserved+len(r.body)
+	} else {
+		r.body = nil
+	}
+	c.enqueue(r)
+}
+
+// mayHoldCreate2 looks for the header of a create2 entry. The log may not tell
+// one from a create, so only the request says which reply is due.
+func mayHoldCreate2(multi []byte) bool {
+	return bytes.Contains(multi, []byte{byte(protocol.OpCreate2), 0})
+}
+
+func (c *Conn) enqueue(r *request) {
+	c.reserved += r.reserved
+	c.queue.Push(*r)
+}
+
+// keep copies a body out of the transport's buffer.
+func (c *Conn) keep(body []byte) []byte {
+	if len(body) > cap(c.bodies)-len(c.bodies) {
+		c.bodies = make([]byte, 0, max(len(body), min(2*cap(c.bodies), bodyChunkSize)))
+	}
+	c.bodies = append(c.bodies, body...)
+	return c.bodies[len(c.bodies)-len(body):]
+}

@@ -1,0 +1,126 @@
+package session
+
+import (
+	"errors"
+
+	"github.com/gozk/gozk/internal/bufpool"
+	"github.com/gozk/gozk/protocol"
+)
+
+const (
+	// Past pauseBytes of replies, sent or likely, or pauseRequests unanswered,
+	// the server stops reading from a client.
+	pauseBytes    = 512 << 10
+	pauseRequests = 4096
+	// Events, and reads that outgrew their reservation, cannot be held back. Past
+	// closeBytes of them the connection closes.
+	closeBytes = 64 << 20
+	// Past serverBytes for all clients together, each gets one reply at a time
+	// and strainedCloseBytes.
+	serverBytes        = 256 << 20
+	strainedCloseBytes = 2 << 20
+)
+
+var errNotReading = errors.New("the client does not read its replies and events fast enough")
+
+// output is the one ordered queue of replies and events.
+type output struct {
+	out        []byte
+	sending    []byte // taken by the transport and not yet written
+	spare      []byte // a small buffer that is not in use
+	eventBytes int    // in out
+	accounted  int    // in the hub's total
+}
+
+// Output returns the bytes to send next, and says that the previous ones have
+// been sent. If it returns nothing and the
+// connection is closed, the socket can be.
+func (c *Conn) Output() (out []byte, isClosed bool) {
+	c.mu.Lock()
+	out, isClosed = c.out, c.phase == closed
+	c.recycle(c.sending)
+	if c.sending = nil; len(out) > 0 {
+		c.out, c.sending, c.spare, c.eventBytes = c.spare, out, nil, 0
+	}
+	c.account()
+	resume := c.unpause()
+	c.mu.Unlock()
+	if resume {
+		c.transport.Resume()
+	}
+	return out, isClosed
+}
+
+func (c *Conn) recycle(buffer []byte) {
+	if cap(buffer) > bufpool.Small {
+		c.hub.buffers.Put(buffer)
+	} else if buffer != nil {
+		c.spare = buffer[:0]
+	}
+}
+
+// room returns the output, to append to. One that holds more than a few short
+// replies moves to a borrowed buffer, sooner than grow step by step.
+func (c *Conn) room() []byte {
+	switch {
+	case c.out == nil:
+		c.out, c.spare = c.spare, nil
+	case len(c.out) > bufpool.Small/2 && cap(c.out) < bufpool.Large && c.hub.queued.Load() < serverBytes/16:
+		small := c.out
+		c.out = append(c.hub.buffers.Get(), small...)
+		c.recycle(small)
+	}
+	return c.out
+}
+
+// abandon closes the connection and drops its output.
+func (c *Conn) abandon() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closeLocked(nil)
+	c.Hold(false)
+	c.out, c.sending = nil, nil
+	c.account()
+}
+
+func (c *Conn) account() {
+	if queued := len(c.out) + len(c.sending); queued != c.accounted {
+		c.hub.queued.Add(int64(queued - c.accounted))
+		c.accounted = queued
+	}
+}
+
+func (c *Conn) strained() bool { return c.hub.queued.Load() > serverBytes }
+
+// full reports whether the next request must wait. An empty queue admits any.
+func (c *Conn) full() bool {
+	used := len(c.out) + len(c.sending) + c.reserved
+	return used >= pauseBytes || c.queue.Len() >= pauseRequests || used > 0 && c.strained()
+}
+
+// overflows closes the connection if it holds too many bytes that cannot wait.
+func (c *Conn) overflows(bytes int) bool {
+	if bytes <= strainedCloseBytes || bytes <= closeBytes && !c.strained() {
+		return false
+	}
+	c.closeLocked(errNotReading)
+	c.out = nil
+	return true
+}
+
+// notify queues a watch event, if the client may read what it is about.
+func (c *Conn) notify(zxid protocol.Zxid, event protocol.EventType, path []byte, acl []protocol.ACL) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.phase == closed || !c.hub.State.Tree.Allows(acl, protocol.PermRead, c.who) || c.overflows(c.eventBytes) {
+		return
+	}
+	before := len(c.out)
+	c.sendEvent(zxid, event, path)
+	c.eventBytes += len(c.out) - before
+}
+
+func (c *Conn) sendEvent(zxid protocol.Zxid, event protocol.EventType, path []byte) {
+	c.out = protocol.AppendEvent(c.room(), zxid, event, path)
+	c.stats.Sent++
+}
