@@ -30,6 +30,13 @@ func (t *Tree) cancelExpiry(id nodes.ID, m *nodes.Meta) {
 	}
 }
 
+// expectChild is for a znode that is about to get a child outside an edit.
+func (t *Tree) expectChild(id nodes.ID) {
+	var m nodes.Meta
+	t.store.ReadMeta(id, &m)
+	t.cancelExpiry(id, &m)
+}
+
 // expiryOf returns the queue in which a znode belongs, if any, and its key there.
 func (t *Tree) expiryOf(m *nodes.Meta) (*expiryQueue, int64) {
 	switch kind := t.options.kindOf(m.Owner); {

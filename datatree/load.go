@@ -113,9 +113,7 @@ func (l *loader) node(n *snapshotNode) error {
 		if l.parent, l.parentPath = t.store.Find(parentPath), parentPath; l.parent == nodes.None {
 			return errors.New("comes before its parent")
 		}
-		var m nodes.Meta
-		t.store.ReadMeta(l.parent, &m)
-		t.cancelExpiry(l.parent, &m) // it is about to have a child
+		t.expectChild(l.parent)
 	}
 	n.meta.ACL = t.acls.acquire(l.encodedACL(n.aclID))
 	t.insert(l.parent, n.path, name, n.data, &n.meta)

@@ -93,8 +93,11 @@ func (t *Tree) addBuiltIns() {
 		if text == protocol.ConfigPath {
 			m.ACL, m.Aversion = t.acls.acquire(worldACL(protocol.PermRead)), -1
 		}
-		parent, name, _ := protocol.SplitPath(path)
-		t.insert(t.store.Find(parent), path, name, []byte{}, &m)
+		parent, _, name := t.findParent(path)
+		if parent != nodes.None {
+			t.expectChild(parent)
+		}
+		t.insert(parent, path, name, []byte{}, &m)
 	}
 }
 

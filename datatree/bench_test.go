@@ -1,0 +1,130 @@
+package datatree_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/gozk/gozk/datatree"
+	"github.com/gozk/gozk/jute"
+	"github.com/gozk/gozk/protocol"
+)
+
+// A writer prepares a batch of requests and then applies it, reusing its memory.
+type writer struct {
+	l    *leader
+	txns []byte
+	ends []int
+}
+
+func (w *writer) write(batch []datatree.Request) {
+	w.txns, w.ends = w.txns[:0], w.ends[:0]
+	for i := range batch {
+		w.l.zxid++
+		batch[i].Zxid = w.l.zxid
+		w.txns = w.l.pending.Prepare(w.txns, &batch[i])
+		w.ends = append(w.ends, len(w.txns))
+	}
+	start := 0
+	for _, end := range w.ends {
+		applied, err := w.l.Apply(w.txns[start:end], nil)
+		if err != nil || applied.Code != protocol.OK || applied.Diverged {
+			w.l.t.Fatalf("%+v, %v", applied, err)
+		}
+		start = end
+	}
+	w.l.pending.Applied(w.l.zxid)
+}
+
+func benchPath(i int) string { return fmt.Sprintf("/bench/%024d", i) }
+
+func populated(b *testing.B, count, size int) *leader {
+	w := writer{l: newLeader(b, datatree.Options{})}
+	w.l.must(create("/bench", "", 0))
+	data := strings.Repeat("x", size)
+	for i := range count {
+		w.write([]datatree.Request{single(create(benchPath(i), data, 0))})
+	}
+	return w.l
+}
+
+func BenchmarkRead(b *testing.B) {
+	l := populated(b, 20000, 256)
+	var paths [][]byte
+	for _, i := range rand.Perm(20000) {
+		paths = append(paths, []byte(benchPath(i)))
+	}
+	for i := 0; b.Loop(); i++ {
+		node, _ := l.Find(paths[i%len(paths)])
+		node.Stat()
+		node.Data()
+	}
+}
+
+func BenchmarkList1000(b *testing.B) {
+	node := populated(b, 1000, 256).node("/bench")
+	var out []byte
+	for b.Loop() {
+		out = node.AppendChildren(out[:0])
+	}
+}
+
+func BenchmarkWrite(b *testing.B) {
+	const batchSize = 256
+	data := strings.Repeat("y", 256)
+	randomSet := func() protocol.Op { return set(benchPath(rand.IntN(20000)), data) }
+	for _, c := range []struct {
+		name string
+		next func(i int) datatree.Request
+	}{
+		{"setData", func(int) datatree.Request { return single(randomSet()) }},
+		{"createOrDelete", func(i int) datatree.Request {
+			path := benchPath(1e6 + i%(batchSize/2))
+			if i%batchSize < batchSize/2 {
+				return single(create(path, data, protocol.Ephemeral))
+			}
+			return single(remove(path))
+		}},
+		{"multiOf10", func(int) datatree.Request {
+			var ops []protocol.Op
+			for range 10 {
+				ops = append(ops, randomSet())
+			}
+			return multi(ops...)
+		}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			w := writer{l: populated(b, 20000, 256)}
+			requests := make([]datatree.Request, 32*batchSize)
+			for i := range requests {
+				requests[i] = c.next(i)
+			}
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				if i%batchSize == 0 {
+					w.write(requests[i%len(requests):][:batchSize])
+				}
+			}
+		})
+	}
+}
+
+func BenchmarkNew(b *testing.B) {
+	b.ReportAllocs()
+	for b.Loop() {
+		datatree.New(datatree.Options{}).Close()
+	}
+}
+
+func BenchmarkLoadMillion(b *testing.B) {
+	snapshot := snapshotOf(populated(b, 1e6, 100).Tree)
+	for b.Loop() {
+		tree, err := datatree.Load(jute.NewStreamDecoder(bytes.NewReader(snapshot), 1<<20), 0, datatree.Options{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		tree.Close()
+	}
+}
