@@ -73,7 +73,7 @@ func (l *loader) joinEnsemble(members *membership.Config, file string) (self mem
 	if role, ok := l.given["peerType"]; ok && self.Addresses != nil && strings.EqualFold(role.value, "observer") != self.Observer {
 		l.warn(role, "has no effect: the server.%d line gives the role", self.ID)
 	}
-	if l.ReconfigEnabled {
+	if l.ReconfigEnabled && l.Path != "" {
 		if l.NextMembers, err = l.readNext(members.Version()); err != nil {
 			l.problems = append(l.problems, err)
 		}

@@ -32,6 +32,7 @@ type loader struct {
 	extraSize     int
 	createDataDir bool
 	memberLines   []entry
+	myID          *int64 // in place of the file, if set
 }
 
 // Load reads the file at path, the files that it names, and the -D flags in
@@ -58,6 +59,23 @@ func Check(path string, getenv func(string) string) (*Config, error) {
 	} else if !l.readStatic() {
 		return l.Config, errors.Join(l.problems...)
 	}
+	return l.Config, l.settle()
+}
+
+// Parse is Load for a zoo.cfg that is not in a file. The flags are -D words,
+// and id stands for the myid file. The Config saves no membership.
+func Parse(text string, flags []string, id int64) (*Config, error) {
+	l := newLoader("")
+	l.myID = &id
+	l.takeFlags("flags", flags)
+	l.takeText("zoo.cfg", text)
+	if err := l.settle(); err != nil {
+		return nil, err
+	}
+	return l.Config, nil
+}
+
+func (l *loader) settle() error {
 	l.apply()
 	l.settleDirectories()
 	l.settleLimits()
@@ -65,7 +83,7 @@ func Check(path string, getenv func(string) string) (*Config, error) {
 	l.settleEnsemble()
 	l.warnOfHTTP()
 	l.listSettings()
-	return l.Config, errors.Join(l.problems...)
+	return errors.Join(l.problems...)
 }
 
 func newLoader(path string) *loader {
@@ -81,11 +99,15 @@ func (l *loader) readFlags(getenv func(string) string) {
 		if err != nil {
 			l.problems = append(l.problems, fmt.Errorf("%s: %w", variable, err))
 		}
-		for _, word := range words {
-			if flag, ok := strings.CutPrefix(word, "-D"); ok {
-				name, value, _ := strings.Cut(flag, "=")
-				l.takeFlag(entry{key: name, value: strings.TrimSpace(value), source: variable})
-			}
+		l.takeFlags(variable, words)
+	}
+}
+
+func (l *loader) takeFlags(source string, words []string) {
+	for _, word := range words {
+		if flag, ok := strings.CutPrefix(word, "-D"); ok {
+			name, value, _ := strings.Cut(flag, "=")
+			l.takeFlag(entry{key: name, value: strings.TrimSpace(value), source: source})
 		}
 	}
 }
@@ -96,14 +118,18 @@ func (l *loader) readStatic() bool {
 		l.problems = append(l.problems, err)
 		return false
 	}
-	for _, e := range l.entries(l.Path, text) {
+	l.takeText(l.Path, text)
+	return true
+}
+
+func (l *loader) takeText(source, text string) {
+	for _, e := range l.entries(source, text) {
 		if membership.IsKey(e.key) {
 			l.memberLines = append(l.memberLines, e)
 		} else {
 			l.takeLine(e)
 		}
 	}
-	return true
 }
 
 func (l *loader) entries(path, text string) (entries []entry) {

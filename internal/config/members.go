@@ -102,7 +102,7 @@ func (c *Config) readNext(version int64) (*membership.Config, error) {
 // readSelf finds this server's line by the myid file.
 func (l *loader) readSelf(members *membership.Config) (membership.Server, error) {
 	path := filepath.Join(l.DataDir, "myid")
-	text, err := readText(path)
+	text, err := l.readMyID(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return membership.Server{}, fmt.Errorf("%s: %w; expected this server's id in it, the N of its server.N line", path, fs.ErrNotExist)
 	}
@@ -123,4 +123,11 @@ func (l *loader) readSelf(members *membership.Config) (membership.Server, error)
 	}
 	l.Settings = append(l.Settings, Setting{"myid", strconv.FormatInt(id, 10), printable(path)})
 	return self, nil
+}
+
+func (l *loader) readMyID(path string) (string, error) {
+	if l.myID != nil {
+		return strconv.FormatInt(*l.myID, 10), nil
+	}
+	return readText(path)
 }

@@ -5,15 +5,16 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/internal/peer"
+	"github.com/gozk/gozk/internal/replica"
 	"github.com/gozk/gozk/internal/server"
 	"github.com/gozk/gozk/quorum/membership"
 )
 
 // clientPort keeps the client listener where the membership says it is.
 type clientPort struct {
-	*config.Config
+	replica.MembersFile
+	id      int64
 	sockets peer.Sockets
 	server  *server.Server
 	log     zerolog.Logger
@@ -36,7 +37,7 @@ func (p *clientPort) listen(address string) error {
 
 func (p *clientPort) namedIn(members *membership.Config) string {
 	if members != nil {
-		if self, ok := members.Server(p.ServerID); ok && self.ClientPort != 0 {
+		if self, ok := members.Server(p.id); ok && self.ClientPort != 0 {
 			return self.Client()
 		}
 	}
@@ -52,5 +53,5 @@ func (p *clientPort) SaveMembers(members *membership.Config) error {
 			p.log.Error().Err(err).Msg("accepting no new clients")
 		}
 	}
-	return p.Config.SaveMembers(members)
+	return p.MembersFile.SaveMembers(members)
 }

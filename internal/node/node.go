@@ -33,6 +33,8 @@ type Options struct {
 	Sockets peer.Sockets
 	Clock   replica.Clock
 	Limits  quorum.Limits
+	// MembersFile records reconfigs in place of the config's own files.
+	MembersFile replica.MembersFile
 }
 
 // A Node is one running server.
@@ -56,7 +58,7 @@ func Start(options Options) (*Node, error) {
 	n.stop = sync.OnceValue(n.shutDown)
 	state := &replica.State{}
 	hub := session.NewHub(session.Options{Config: cfg, State: state, Clock: clock, Log: log})
-	port := &clientPort{Config: cfg, sockets: sockets, log: log}
+	port := &clientPort{MembersFile: cmp.Or[replica.MembersFile](options.MembersFile, cfg), id: cfg.ServerID, sockets: sockets, log: log}
 	n.replica, err = replica.Open(replica.Options{
 		Config: cfg, MembersFile: port, Store: store, State: state, Clients: hub,
 		Clock: clock, Random: rand.Reader, Limits: options.Limits, Log: log,
