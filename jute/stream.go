@@ -5,7 +5,8 @@ import (
 	"io"
 )
 
-const chunkSize = 128 << 10
+// Chunks grow, so that a short or idle stream costs little.
+const firstChunk, largestChunk = 4 << 10, 128 << 10
 
 type stream struct {
 	source io.Reader
@@ -69,7 +70,7 @@ func (d *Decoder) read(n int) error {
 	if d.pos+n > cap(d.buf) {
 		d.FlushTee()
 		s.offset += int64(d.pos)
-		d.buf = append(make([]byte, 0, max(n, chunkSize)), d.Rest()...)
+		d.buf = append(make([]byte, 0, max(n, firstChunk, min(4*cap(d.buf), largestChunk))), d.Rest()...)
 		d.pos, s.teed = 0, 0
 	}
 	got, err := io.ReadAtLeast(s.source, d.buf[len(d.buf):cap(d.buf)], n-len(d.Rest()))

@@ -154,6 +154,10 @@ func (n *Node) successor(txn Txn) int64 {
 // handOver goes straight to discovery under the leader that a reconfig named.
 func (n *Node) handOver(leader int64, zxid protocol.Zxid) {
 	n.Log.Info().Int64("leader", leader).Msg("the new membership changes this server's role or leader")
+	if !n.members.CanLead(leader) {
+		n.look("the new membership excludes the leader")
+		return
+	}
 	n.election.began = n.host.Now()
 	n.endRole()
 	n.election.heard = map[int64]Vote{}

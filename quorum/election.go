@@ -1,6 +1,7 @@
 package quorum
 
 import (
+	"bytes"
 	"math"
 	"time"
 
@@ -63,13 +64,13 @@ func (n *Node) support(candidate Candidate) {
 }
 
 func (n *Node) ownVote() Vote {
-	return Vote{Role: n.role, Candidate: n.election.candidate, Round: n.election.round, Members: n.members.Text()}
+	return Vote{Role: n.role, Candidate: n.election.candidate, Round: n.election.round, Members: n.membersText}
 }
 
 // broadcastVote tells the voters, and once there is a leader the observers too.
 func (n *Node) broadcastVote() {
 	vote := n.ownVote()
-	for _, server := range n.servers() {
+	for _, server := range n.servers {
 		if server.ID != n.ID && (n.isVoter(server.ID) || n.serving) {
 			n.host.Network.SendVote(server.ID, vote)
 		}
@@ -131,12 +132,15 @@ func (n *Node) ReceiveVote(from int64, vote Vote) {
 
 // outdates reports whether the active membership is newer than the one in text.
 func (n *Node) outdates(text []byte) bool {
+	if !n.Reconfig || bytes.Equal(text, n.membersText) {
+		return false
+	}
 	members, err := membership.Parse(text)
-	return n.Reconfig && err == nil && members.Version() < n.members.Version()
+	return err == nil && members.Version() < n.members.Version()
 }
 
 func (n *Node) adoptNewerMembers(from int64, text []byte) {
-	if !n.Reconfig || n.role != Looking || len(text) == 0 {
+	if !n.Reconfig || n.role != Looking || len(text) == 0 || bytes.Equal(text, n.membersText) {
 		return
 	}
 	members, err := membership.Parse(text)
@@ -155,7 +159,9 @@ func (n *Node) adoptNewerMembers(from int64, text []byte) {
 func (n *Node) weigh(from int64, vote Vote) {
 	e := &n.election
 	e.heard[from] = vote
-	if vote.Role == Looking && n.isVoter(n.ID) {
+	// A non-voter backs the best candidate too: unknown to it, the membership
+	// that the candidate must finish installing may count it.
+	if vote.Role == Looking {
 		switch {
 		case vote.Round > e.round:
 			e.round = vote.Round
@@ -213,7 +219,7 @@ func (n *Node) nobodyLeftToHear() bool {
 // sittingLeader finds a server that says it leads and would have a quorum with
 // this one.
 func (n *Node) sittingLeader() (Vote, bool) {
-	for _, server := range n.servers() {
+	for _, server := range n.servers {
 		leader := n.election.heard[server.ID]
 		if leader.Role != Leading || leader.Candidate.ID != server.ID {
 			continue
@@ -270,7 +276,7 @@ func (n *Node) finishElection() {
 
 func (n *Node) wakeElection(now time.Duration) {
 	e := &n.election
-	if now >= e.resendAt {
+	if now >= e.resendAt && !e.agreed {
 		e.resendEvery = min(2*e.resendEvery, lastResend)
 		n.broadcastVote()
 	}

@@ -29,18 +29,16 @@ func (n *Node) isQuorum(has func(id int64) bool) bool {
 	return n.members.IsQuorum(has) && (n.next == nil || n.next.IsQuorum(has))
 }
 
-// servers lists the servers of both memberships, at their active addresses.
-func (n *Node) servers() []membership.Server {
-	servers := slices.Clone(n.members.Servers())
+// announceServers lists the servers of both memberships, at their active addresses.
+func (n *Node) announceServers() {
+	n.servers, n.membersText = slices.Clone(n.members.Servers()), n.members.Text()
 	for _, server := range n.latestMembers().Servers() {
 		if _, active := n.members.Server(server.ID); !active {
-			servers = append(servers, server)
+			n.servers = append(n.servers, server)
 		}
 	}
-	return servers
+	n.host.Network.SetServers(n.servers)
 }
-
-func (n *Node) announceServers() { n.host.Network.SetServers(n.servers()) }
 
 // proposeMembers records the membership that may become active. One that is not newer
 // than the active membership withdraws an earlier proposal.

@@ -51,6 +51,10 @@ type Node struct {
 	next                        *membership.Config // proposed and not yet active
 	history                     history
 
+	// These follow from the memberships.
+	servers     []membership.Server
+	membersText []byte
+
 	role     Role
 	serving  bool
 	stopped  bool

@@ -11,19 +11,25 @@ import (
 	"github.com/gozk/gozk/quorum/membership"
 )
 
-// redialWait spaces the dials to an Apache leader, which binds its port late.
-const redialWait = 10 * time.Millisecond
+const (
+	// redialWait spaces the dials to an Apache leader, which binds its port late.
+	redialWait = 10 * time.Millisecond
+	// probeWait spaces the votes sent to it. It starts to lead only after a
+	// whole finalizeWait in which no vote arrives.
+	probeWait = 2 * finalizeWait
+)
 
 // upstream is a follower's or observer's end of the link to its leader.
 type upstream struct {
-	link   Link // nil while waiting for dialAt
-	dialAt time.Duration
-	giveUp time.Duration // on a leader that does not answer
-	dials  int
-	heard  time.Duration
-	phase  phase
-	epoch  int64
-	native bool
+	link    Link // nil while waiting for dialAt
+	dialAt  time.Duration
+	giveUp  time.Duration // on a leader that does not answer
+	probeAt time.Duration
+	dials   int
+	heard   time.Duration
+	phase   phase
+	epoch   int64
+	native  bool
 	// unsaved is set from Snap until NewLeader: the state is in memory only,
 	// and the log still ends at lastSaved.
 	unsaved   bool
@@ -39,7 +45,7 @@ func (n *Node) follow() {
 	n.failedFollows = min(n.failedFollows+1, 10)
 	now := n.host.Now()
 	n.role = n.learnerRole()
-	n.upstream = &upstream{phase: greeted, dialAt: now + pause, giveUp: now + pause + gatherWait}
+	n.upstream = &upstream{phase: greeted, dialAt: now + pause, probeAt: now + probeWait, giveUp: now + pause + gatherWait}
 	n.wakeUpstream(now)
 }
 
@@ -77,7 +83,7 @@ func (n *Node) dial(now time.Duration) {
 func (n *Node) upstreamAddresses(attempt int) []string {
 	var leader membership.Server
 	var followers []membership.Server
-	for _, server := range n.servers() {
+	for _, server := range n.servers {
 		if server.ID == n.LeaderID() {
 			leader = server
 		} else if !server.Observer && !n.election.absent[server.ID] {
@@ -116,8 +122,10 @@ func (n *Node) upstreamClosed(cause error) {
 	if now := n.host.Now(); u.phase == greeted && now < u.giveUp {
 		u.link.Close()
 		u.link, u.dialAt = nil, now+redialWait
-		// If the leader has died, this finds out.
-		n.host.Network.SendVote(n.LeaderID(), n.ownVote())
+		if now >= u.probeAt {
+			u.probeAt = now + probeWait
+			n.host.Network.SendVote(n.LeaderID(), n.ownVote()) // if it has died, this finds out
+		}
 		return
 	}
 	n.loseLeader("the link to the leader closed: " + cause.Error())
