@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -96,10 +97,16 @@ func (m *Member) WaitExit(timeout time.Duration) (int, error) {
 	}
 }
 
-// Pause freezes the process with SIGSTOP.
+// Pause freezes the process with SIGSTOP, and waits until that has taken effect.
 func (m *Member) Pause() error {
 	m.paused = true
-	return m.signal(pauseSignal)
+	if err := m.signal(pauseSignal); err != nil {
+		return err
+	}
+	return poll(context.Background(), func() (bool, error) {
+		state, err := m.ps("state")
+		return strings.HasPrefix(state, "T"), err
+	})
 }
 
 // Resume undoes Pause.
@@ -117,13 +124,21 @@ func (m *Member) signal(signal os.Signal) error {
 
 // ResidentBytes returns the process's resident memory, as ps reports it.
 func (m *Member) ResidentBytes() (int64, error) {
-	if !m.Running() {
-		return 0, m.explain(errNotRunning)
-	}
-	out, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(m.Pid())).Output()
+	rss, err := m.ps("rss")
 	if err != nil {
-		return 0, fmt.Errorf("ps: %w", err)
+		return 0, err
 	}
-	kib, err := strconv.ParseInt(strings.TrimSpace(string(out)), 10, 64)
+	kib, err := strconv.ParseInt(rss, 10, 64)
 	return kib << 10, err
+}
+
+func (m *Member) ps(column string) (string, error) {
+	if !m.Running() {
+		return "", m.explain(errNotRunning)
+	}
+	out, err := exec.Command("ps", "-o", column+"=", "-p", strconv.Itoa(m.Pid())).Output()
+	if err != nil {
+		return "", fmt.Errorf("ps: %w", err)
+	}
+	return strings.TrimSpace(string(out)), nil
 }
