@@ -42,6 +42,7 @@ func (t *Tree) Apply(txn []byte, w Watcher) (*Applied, error) {
 	a, steps := &t.applied, t.txn.Steps
 	clear(a.Results)
 	*a = Applied{TxnHeader: t.txn.TxnHeader, Results: a.Results[:0], TimeoutMs: t.txn.TimeoutMs, HasDigest: t.txn.HasDigest}
+	t.store.Prefetch(len(steps), func(i int) []byte { return steps[i].Path })
 	t.watcher = w
 	switch a.Type {
 	case protocol.OpError:
@@ -169,7 +170,7 @@ func (t *Tree) deleteDescendants(top nodes.ID, h *protocol.TxnHeader) {
 		return
 	}
 	for _, id := range slices.Backward(slices.Collect(t.store.Subtree(top))[1:]) {
-		t.delete(t.store.AppendPath(nil, id), h)
+		_ = t.delete(t.store.AppendPath(nil, id), h)
 	}
 }
 
@@ -209,10 +210,10 @@ func (t *Tree) setACL(s *protocol.Step, stat *protocol.Stat) protocol.Code {
 
 func (t *Tree) closeSession(listed []protocol.Step, h *protocol.TxnHeader) {
 	for i := range listed {
-		t.delete(listed[i].Path, h)
+		_ = t.delete(listed[i].Path, h)
 	}
 	for _, path := range slices.Sorted(t.Ephemerals(h.Session)) {
-		t.delete([]byte(path), h)
+		_ = t.delete([]byte(path), h)
 	}
 	delete(t.sessions, h.Session)
 	delete(t.ephemerals, h.Session)

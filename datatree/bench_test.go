@@ -56,10 +56,18 @@ func BenchmarkRead(b *testing.B) {
 	for _, i := range rand.Perm(20000) {
 		paths = append(paths, []byte(benchPath(i)))
 	}
-	for i := 0; b.Loop(); i++ {
-		node, _ := l.Find(paths[i%len(paths)])
-		node.Stat()
-		node.Data()
+	for _, batch := range []int{1, 32} {
+		b.Run(fmt.Sprint("batchOf", batch), func(b *testing.B) {
+			var out []byte
+			for i := 0; b.Loop(); i = (i + 1) % len(paths) {
+				if i&(batch-1) == 0 {
+					l.Prefetch(paths[i : i+batch])
+				}
+				node, _ := l.Find(paths[i])
+				stat := node.Stat()
+				out = stat.Append(jute.AppendBuffer(out[:0], node.Data()))
+			}
+		})
 	}
 }
 

@@ -162,6 +162,7 @@ func (p *Pending) appendMulti(b []byte, r *Request) ([]byte, protocol.Code) {
 			return b, protocol.ErrMarshalling
 		}
 	}
+	p.tree.store.Prefetch(len(p.ops), func(i int) []byte { return p.ops[i].Path })
 	b = jute.AppendInt32(b, int32(len(p.ops)))
 	failed := false
 	for i := range p.ops {

@@ -162,13 +162,20 @@ func (t *Tree) SetConfig(text []byte, version, nowMs int64) {
 		text = []byte{} // Curator cannot read null here
 	}
 	step := protocol.Step{Path: []byte(protocol.ConfigPath), Data: text, Version: configVersion}
-	t.setData(&step, &protocol.TxnHeader{Zxid: protocol.Zxid(version), TimeMs: nowMs}, new(protocol.Stat))
+	_ = t.setData(&step, &protocol.TxnHeader{Zxid: protocol.Zxid(version), TimeMs: nowMs}, new(protocol.Stat))
 }
 
 // Find returns the znode at path. Both "" and "/" are the root.
 func (t *Tree) Find(path []byte) (Node, bool) {
 	id := t.store.Find(storedPath(path))
 	return Node{t, id}, id != nodes.None
+}
+
+// Prefetch loads the znodes at paths into the processor's cache, and has no other
+// effect. A Find in a large tree mostly waits for memory; called before a run of
+// Finds or Prepares, Prefetch waits once for them all.
+func (t *Tree) Prefetch(paths [][]byte) {
+	t.store.Prefetch(len(paths), func(i int) []byte { return paths[i] })
 }
 
 func storedPath(path []byte) []byte {

@@ -3,6 +3,7 @@ package nodes
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 )
 
 // Each cell starts with the ID of the node that it belongs to.
@@ -27,7 +28,7 @@ func cellSize(class int) int {
 
 // blob returns the first size bytes of a blob.
 func (a *arena) blob(class uint8, cell uint32, size int) []byte {
-	return a.classes[class].from(cell)[ownerSize : ownerSize+size : ownerSize+size]
+	return unsafe.Slice((*byte)(a.classes[class].pointer(cell)), ownerSize+size)[ownerSize:]
 }
 
 // add makes a blob of undefined content. It may move others of its class.
@@ -37,7 +38,7 @@ func (a *arena) add(class uint8, owner ID) (cell uint32) {
 	}
 	cells := &a.classes[class]
 	cell = cells.push()
-	binary.NativeEndian.PutUint32(cells.from(cell), uint32(owner))
+	binary.NativeEndian.PutUint32(cells.cell(cell), uint32(owner))
 	return cell
 }
 
@@ -45,8 +46,8 @@ func (a *arena) add(class uint8, owner ID) (cell uint32) {
 func (a *arena) remove(class uint8, cell uint32) (moved ID) {
 	cells := &a.classes[class]
 	if last := cells.len - 1; cell != last {
-		copy(cells.from(cell), cells.from(last)[:cells.cellSize])
-		moved = ID(binary.NativeEndian.Uint32(cells.from(cell)))
+		copy(cells.cell(cell), cells.cell(last))
+		moved = ID(binary.NativeEndian.Uint32(cells.cell(cell)))
 	}
 	cells.pop()
 	return moved

@@ -74,7 +74,6 @@ func (x *Index) grow() {
 	if x.offHeap {
 		x.block = allocate(2 * len(old) * indexEntrySize)
 		x.entries = view[indexEntry](x.block)
-		clear(x.entries) // reading a fresh page before writing it would fault twice
 	} else {
 		x.entries = make([]indexEntry, 2*len(old))
 	}

@@ -86,7 +86,7 @@ func (s *Store) Limit() ID { return ID(s.slots.cells.len) }
 // Live reports whether an ID below Limit is in use.
 func (s *Store) Live(id ID) bool { return s.slot(id).live }
 
-func (s *Store) slot(id ID) *slot { return s.slots.at(uint32(id)) }
+func (s *Store) slot(id ID) *slot { return (*slot)(s.slots.cells.pointer(uint32(id))) }
 
 func (s *Store) name(n *slot) []byte { return s.contents.blob(n.class, n.cell, int(n.nameLength)) }
 

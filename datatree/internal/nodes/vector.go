@@ -13,18 +13,20 @@ type vector struct {
 	chunks   [][]byte
 	cellSize int
 	shift    uint8 // a full chunk has 1<<shift cells
+	mask     uint32
 	len, cap uint32
 }
 
 func newVector(cellSize int) vector {
-	return vector{cellSize: cellSize, shift: uint8(bits.Len(uint(max(chunkBytes/cellSize, 1))) - 1)}
+	shift := bits.Len(uint(max(chunkBytes/cellSize, 1))) - 1
+	return vector{cellSize: cellSize, shift: uint8(shift), mask: 1<<shift - 1}
 }
 
-// from returns the memory from cell i to the end of its chunk.
-func (v *vector) from(i uint32) []byte {
-	shift := v.shift & 31
-	return v.chunks[i>>shift][int(i&(1<<shift-1))*v.cellSize:]
+func (v *vector) pointer(i uint32) unsafe.Pointer {
+	return unsafe.Pointer(&v.chunks[i>>(v.shift&31)][int(i&v.mask)*v.cellSize])
 }
+
+func (v *vector) cell(i uint32) []byte { return unsafe.Slice((*byte)(v.pointer(i)), v.cellSize) }
 
 // push adds a cell of undefined content.
 func (v *vector) push() uint32 {
@@ -36,7 +38,7 @@ func (v *vector) push() uint32 {
 }
 
 func (v *vector) grow() {
-	full := uint32(1) << v.shift
+	full := v.mask + 1
 	if v.cap > 0 && v.cap < full {
 		old := v.chunks[0]
 		v.cap *= 2
@@ -57,7 +59,7 @@ func (v *vector) grow() {
 // a chunk's edge from mapping and unmapping it each time.
 func (v *vector) pop() {
 	v.len--
-	if full := uint32(1) << v.shift; v.cap-v.len >= full+full/2 {
+	if full := v.mask + 1; v.cap-v.len >= full+full/2 {
 		last := len(v.chunks) - 1
 		release(v.chunks[last])
 		v.chunks[last], v.chunks = nil, v.chunks[:last]
@@ -86,7 +88,7 @@ func newPool[T any]() pool[T] {
 	return p
 }
 
-func (p *pool[T]) at(i uint32) *T { return (*T)(unsafe.Pointer(&p.cells.from(i)[0])) }
+func (p *pool[T]) at(i uint32) *T { return (*T)(p.cells.pointer(i)) }
 
 // add returns a record of undefined content.
 func (p *pool[T]) add() uint32 {
@@ -94,14 +96,14 @@ func (p *pool[T]) add() uint32 {
 	if i == 0 {
 		return p.cells.push()
 	}
-	p.nextFree = *(*uint32)(unsafe.Pointer(p.at(i)))
+	p.nextFree = *(*uint32)(p.cells.pointer(i))
 	return i
 }
 
 func (p *pool[T]) remove(i uint32) {
 	var zero T
 	*p.at(i) = zero
-	*(*uint32)(unsafe.Pointer(p.at(i))) = p.nextFree
+	*(*uint32)(p.cells.pointer(i)) = p.nextFree
 	p.nextFree = i
 }
 
