@@ -17,7 +17,7 @@ func allocate(size int) []byte {
 	if size < minMapped {
 		return make([]byte, size)
 	}
-	block, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE|mapPopulate)
+	block, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err != nil {
 		panic(fmt.Errorf("cannot map %d bytes for znodes: %w", size, err))
 	}
