@@ -24,6 +24,7 @@ func (n *Node) NextZxid() (protocol.Zxid, bool) {
 }
 
 // Propose starts to replicate a transaction, whose zxid came from NextZxid.
+// Nothing may be proposed while the node is Reconfiguring.
 func (n *Node) Propose(txn Txn) {
 	if txn.Members != nil {
 		n.proposeMembers(txn.Members)

@@ -89,6 +89,9 @@ func (n *Node) continueSync(l *learner) {
 	if n.serving {
 		members = n.members
 	}
+	if l.Native && n.Reconfig {
+		l.Link.Send(Packet{Type: ActiveMembers, Data: n.membersText})
+	}
 	l.phase = live
 	l.Link.Send(Packet{Type: NewLeader, Zxid: protocol.EpochStart(n.currentEpoch), Data: members.Text()})
 	if !l.Observer {

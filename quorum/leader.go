@@ -42,7 +42,14 @@ func (n *Node) selfOrFollower(id int64, test func(*learner) bool) bool {
 		return true
 	}
 	l := n.learnerWithID(id)
-	return l != nil && !l.Observer && test(l)
+	return l != nil && n.counts(l) && test(l)
+}
+
+// counts reports whether a learner can stand for its id in a quorum. An observer
+// can while the leader installs a membership that promotes it: it stores the
+// epoch and the history as a follower does, and cannot know better yet.
+func (n *Node) counts(l *learner) bool {
+	return !l.Observer || !n.serving && !n.members.IsVoter(l.ID)
 }
 
 // advanceLeader moves discovery and sync on, and then the broadcast.
@@ -97,12 +104,22 @@ func (n *Node) establish() {
 
 // checkPromise counts a learner's acceptance of the epoch. A negative field says
 // that it accepted the epoch before, maybe from another leader.
+//
+// A voter that only the next membership counts cannot be elected, so it may be
+// ahead. What it has in excess is not committed: a follower activates a
+// membership before it acknowledges anything that needs that one alone, and one
+// that has activated it ends this attempt.
 func (n *Node) checkPromise(l *learner, history Candidate) {
-	if n.leader.confirmed || l.Observer || !n.isVoter(l.ID) || history.Epoch < 0 || history.Zxid < 0 {
+	if n.leader.confirmed || !n.counts(l) || !n.isVoter(l.ID) || history.Epoch < 0 || history.Zxid < 0 {
 		return
 	}
 	l.promised = true
-	if history.compareHistory(Candidate{Epoch: n.currentEpoch, Zxid: n.history.last}) > 0 {
+	if n.Reconfig && l.membersVersion > n.members.Version() {
+		if l.membersVersion == n.latestMembers().Version() {
+			n.activateMembers(n.next)
+		}
+		n.look("a follower knows a newer membership")
+	} else if n.members.CanLead(l.ID) && history.compareHistory(Candidate{Epoch: n.currentEpoch, Zxid: n.history.last}) > 0 {
 		n.look("a follower has a more recent history")
 	}
 }

@@ -38,11 +38,12 @@ type Learner struct {
 
 type learner struct {
 	Learner
-	phase         phase
-	heard         time.Duration
-	acceptedEpoch int64
-	promised      bool
-	catchup       Catchup
+	phase          phase
+	heard          time.Duration
+	acceptedEpoch  int64
+	membersVersion int64
+	promised       bool
+	catchup        Catchup
 	// syncAt is committed before the sync starts, so that the learner is never
 	// told to drop a proposal that it has acknowledged.
 	syncAt protocol.Zxid
@@ -169,7 +170,7 @@ func (n *Node) greet(l *learner, p Packet) {
 		}
 	}
 	l.ID, l.Native, l.Observer = g.id, g.native, p.Type == ObserverInfo
-	l.phase, l.acceptedEpoch = greeted, p.Zxid.Epoch()
+	l.phase, l.acceptedEpoch, l.membersVersion = greeted, p.Zxid.Epoch(), g.membersVersion
 	l.catchup = Catchup{native: g.native, Snapshot: g.wantsSnapshot}
 }
 

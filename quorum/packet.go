@@ -8,7 +8,7 @@ import (
 // A PacketType says what a Packet is for.
 type PacketType int32
 
-// The packet types. All but Keys are Apache's.
+// The packet types. All but the last two are Apache's.
 const (
 	Request           PacketType = 1
 	Proposal          PacketType = 2
@@ -31,6 +31,8 @@ const (
 	InformAndActivate PacketType = 19
 	// Keys carries the session password key, between gozk servers only.
 	Keys PacketType = 0x677a01
+	// ActiveMembers tells a syncing gozk learner what membership is committed.
+	ActiveMembers PacketType = 0x677a02
 )
 
 // SnapTrailer is the string that ends the raw stream after a Snap packet.

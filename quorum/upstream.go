@@ -165,6 +165,11 @@ func (n *Node) fromUpstream(p Packet) {
 		err = n.acceptEpoch(p)
 	case (p.Type == Diff || p.Type == Trunc || p.Type == Snap) && u.phase == accepted:
 		err = n.openSync(p)
+	case p.Type == ActiveMembers && u.phase == feeding:
+		var members *membership.Config
+		if members, err = membership.Parse(p.Data); err == nil {
+			n.activateMembers(members)
+		}
 	case p.Type == NewLeader && u.phase == feeding:
 		err = n.finishSync(p)
 	case p.Type == UpToDate && u.phase == synced:

@@ -124,6 +124,7 @@ func (c *Core) Step(event func()) (err error) {
 	event()
 	c.node.Durable(c.Store.Durable())
 	c.node.Settle()
+	c.releaseHeld()
 	c.unlockState()
 	c.resyncIfDiverged()
 	c.considerSnapshot()

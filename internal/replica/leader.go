@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/gozk/gozk/datatree"
@@ -18,12 +19,20 @@ type leader struct {
 	sessionTable
 	pending *datatree.Pending
 	chunk   []byte
+	// held requests wait for a reconfig to commit.
+	held []heldRequest
 
 	sweptAt time.Duration
 	// sweptTo is the last deletion that a sweep proposed.
 	sweptTo protocol.Zxid
 	// sweepCredit is how many deletions the rate limit allows.
 	sweepCredit float64
+}
+
+type heldRequest struct {
+	from quorum.Link
+	cxid int32
+	Request
 }
 
 func newLeader(tree *datatree.Tree, now, tick time.Duration) *leader {
@@ -63,6 +72,10 @@ func (l *leader) keep(txn []byte) []byte {
 // order gives a request its place in the history. From is the link that it came
 // through, or nil. The leader must not be draining.
 func (c *Core) order(from quorum.Link, cxid int32, nowMs int64, r *Request) {
+	if lead := c.lead; c.node.Reconfiguring() || len(lead.held) > 0 {
+		lead.held = append(lead.held, heldRequest{from, cxid, Request{r.Session, r.Op, bytes.Clone(r.Body), r.Who}})
+		return
+	}
 	if r.Op == protocol.OpSync {
 		c.node.Barrier(from)
 		return
@@ -88,6 +101,18 @@ func (c *Core) order(from quorum.Link, cxid int32, nowMs int64, r *Request) {
 	}
 	txn.Data = lead.keep(txn.Data)
 	c.node.Propose(txn)
+}
+
+// releaseHeld orders the requests that waited for a reconfig.
+func (c *Core) releaseHeld() {
+	for c.lead != nil && len(c.lead.held) > 0 && !c.node.Reconfiguring() {
+		held := c.lead.held
+		c.lead.held = nil
+		for i := 0; i < len(held) && !c.draining(); i++ {
+			c.order(held[i].from, held[i].cxid, c.Clock.UnixMilli(), &held[i].Request)
+		}
+		c.node.Settle()
+	}
 }
 
 func (c *Core) checkSession(from quorum.Link, r *datatree.Request) {
@@ -132,8 +157,6 @@ func (c *Core) checkReconfig(r *datatree.Request) (*membership.Config, protocol.
 		return nil, r.SessionCode
 	case current == nil:
 		return nil, protocol.ErrUnimplemented
-	case c.node.Reconfiguring():
-		return nil, protocol.ErrReconfigInProgress
 	case change.FromVersion != protocol.AnyVersion && change.FromVersion != current.Version():
 		return nil, protocol.ErrBadVersion
 	}
