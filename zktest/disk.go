@@ -13,6 +13,7 @@ import (
 
 	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/internal/node"
+	"github.com/gozk/gozk/internal/storage"
 	"github.com/gozk/gozk/internal/storage/vfs"
 	"github.com/gozk/gozk/quorum/membership"
 )
@@ -49,7 +50,16 @@ func (s *Server) newDisk(members []string) (disk, error) {
 	if settings.Dir == "" {
 		return &memory{id: s.ID, text: text + "dataDir=/data\n", flags: settings.Flags, fs: vfs.NewMem()}, nil
 	}
-	return newDirectory(dir, s.ID, text, settings.Flags)
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	d := directory{path: dir, flags: settings.Flags}
+	if text += "dataDir=" + escape(dir) + "\n"; s.ensemble.standalone {
+		d.text = text
+		return d, nil
+	}
+	return d, d.writeConfig(s.ID, text)
 }
 
 // memory also stands in for the dynamic config files.
@@ -90,21 +100,24 @@ func (m *memory) SaveMembers(members *membership.Config) error {
 	return nil
 }
 
-// A directory holds zoo.cfg and myid beside the data, as a real server's may.
+// A directory holds the data and, since a reconfig rewrites them, a member's
+// config files.
 type directory struct {
 	path  string
 	flags []string
+	text  string // a standalone server's zoo.cfg
 }
 
-func newDirectory(dir string, id int64, text string, flags []string) (directory, error) {
-	path, err := filepath.Abs(dir)
+func (d directory) writeConfig(id int64, text string) error {
+	// Opening the store takes its lock, so a running server's files are left alone.
+	store, err := storage.Open(storage.Options{DataDir: d.path, LogDir: d.path})
 	if err != nil {
-		return directory{}, err
+		return err
 	}
-	return directory{path, flags}, errors.Join(
-		os.MkdirAll(path, 0o700),
-		os.WriteFile(filepath.Join(path, "zoo.cfg"), []byte(text+"dataDir="+escape(path)+"\n"), 0o600),
-		os.WriteFile(filepath.Join(path, "myid"), fmt.Appendln(nil, id), 0o600),
+	return errors.Join(
+		os.WriteFile(filepath.Join(d.path, "zoo.cfg"), []byte(text), 0o600),
+		os.WriteFile(filepath.Join(d.path, "myid"), fmt.Appendln(nil, id), 0o600),
+		store.Close(),
 	)
 }
 
@@ -122,6 +135,10 @@ func escape(path string) string {
 }
 
 func (d directory) load() (node.Options, error) {
+	if d.text != "" {
+		cfg, err := config.Parse(d.text, d.flags, 1)
+		return node.Options{Config: cfg}, err
+	}
 	cfg, err := config.Load(filepath.Join(d.path, "zoo.cfg"), func(variable string) (words string) {
 		if variable == "JVMFLAGS" {
 			for _, flag := range d.flags {
@@ -134,6 +151,5 @@ func (d directory) load() (node.Options, error) {
 }
 
 func (d directory) wipe() error {
-	// The lock is not held, since the server is stopped.
 	return os.RemoveAll(filepath.Join(d.path, "version-2"))
 }

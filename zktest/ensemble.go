@@ -11,7 +11,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/gozk/gozk/internal/node/fixture"
-	"github.com/gozk/gozk/internal/replica"
 )
 
 // patience bounds every wait. It is long because test machines stall.
@@ -60,10 +59,11 @@ func (e *Ensemble) Addrs() (addrs []string) {
 	return addrs
 }
 
-// Leader waits until exactly one server leads, and returns it.
+// Leader waits until exactly one server leads a quorum that it can still reach,
+// and returns it.
 func (e *Ensemble) Leader() (leader *Server, err error) {
 	err = e.await("a leader", func() bool {
-		leaders := slices.DeleteFunc(e.Servers(), func(s *Server) bool { return s.status().Mode != replica.Leader })
+		leaders := slices.DeleteFunc(e.Servers(), func(s *Server) bool { return !s.leads() })
 		if len(leaders) == 1 {
 			leader = leaders[0]
 		}

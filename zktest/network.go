@@ -88,6 +88,12 @@ func (n *network) heal() {
 func (h *host) unplug() { h.change(func() { h.unplugged = true }) }
 func (h *host) plug()   { h.change(func() { h.unplugged = false }) }
 
+func (h *host) reaches(other *host) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.side == other.side
+}
+
 // Dial connects to a peer. It fails where a real dial would be refused, which
 // a port that is held would not show.
 func (h *host) Dial(ctx context.Context, address string) (net.Conn, error) {

@@ -25,7 +25,8 @@ func WithConfig(settings ...string) Option {
 }
 
 // WithDir keeps the data on disk, and leaves it there. A standalone server uses
-// dir itself, and a member of an ensemble a subdirectory named after its ID.
+// dir itself. A member of an ensemble uses a subdirectory named after its ID, and
+// writes its zoo.cfg and myid there.
 func WithDir(dir string) Option { return func(s *fixture.Settings) { s.Dir = dir } }
 
 // WithLog sends the servers' log to w.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
 
 	"github.com/gozk/gozk/internal/node"
@@ -108,6 +109,16 @@ func (s *Server) running() bool {
 func (s *Server) serving() bool {
 	mode := s.status().Mode
 	return mode != replica.Down && mode != replica.ReadOnly
+}
+
+// leads is false for a leader that has lost its quorum and not noticed yet.
+func (s *Server) leads() bool {
+	status := s.status()
+	return status.Mode == replica.Leader && status.Members.IsQuorum(func(id int64) bool {
+		return slices.ContainsFunc(s.ensemble.Servers(), func(other *Server) bool {
+			return other.ID == id && s.host.reaches(other.host) && other.running()
+		})
+	})
 }
 
 // Stop shuts the server down cleanly, as SIGTERM does. If it has stopped by
