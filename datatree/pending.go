@@ -27,7 +27,6 @@ type Pending struct {
 	options   *Options
 	overlay   overlay
 	digest    digester
-	releasing map[int64][]string // ephemerals that ReleaseEphemerals has yet to delete
 
 	// Of the transaction being prepared:
 	header       protocol.TxnHeader
@@ -39,7 +38,7 @@ type Pending struct {
 
 // NewPending returns a view with no proposals.
 func NewPending(t *Tree) *Pending {
-	return &Pending{tree: t, options: &t.options, overlay: newOverlay(t), digest: t.digest, releasing: map[int64][]string{}}
+	return &Pending{tree: t, options: &t.options, overlay: newOverlay(t), digest: t.digest}
 }
 
 // Applied tells the view that the tree has applied everything up to zxid.

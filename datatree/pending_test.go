@@ -129,7 +129,7 @@ func TestOversizedTransactionFailsWithoutEffect(t *testing.T) {
 	}
 }
 
-func TestReleaseEphemeralsKeepsTransactionsSmall(t *testing.T) {
+func TestClosingASessionWithManyEphemeralsTakesOneSmallTransaction(t *testing.T) {
 	const limit = 4000
 	l := newLeader(t, datatree.Options{MaxTxnBytes: limit})
 	l.submit(request(protocol.OpCreateSession, jute.AppendInt32(nil, 100)))
@@ -141,21 +141,12 @@ func TestReleaseEphemeralsKeepsTransactionsSmall(t *testing.T) {
 			proposed = append(proposed, txn)
 		}
 	}
-	for round := 0; ; round++ {
-		txn, more := l.pending.ReleaseEphemerals(nil, session, l.zxid+1, 0)
-		if !more {
-			break
-		}
-		l.zxid++
-		proposed = append(proposed, txn)
-		if round == 0 { // the last in line changes hands meanwhile
-			proposed = append(proposed, l.prepare(multi(remove("/e999"), create("/e999", "", 0))),
-				l.prepare(multi(remove("/e500"), create("/e500", "", 0))))
-		}
-	}
+	// Two of them change hands meanwhile.
+	proposed = append(proposed, l.prepare(multi(remove("/e999"), create("/e999", "", 0))),
+		l.prepare(multi(remove("/e500"), create("/e500", "", 0))))
 	for _, txn := range append(proposed, l.prepare(request(protocol.OpCloseSession, nil))) {
 		equal(t, "code", l.apply(txn).Code, protocol.OK)
-		equal(t, "within half the limit", len(txn) <= limit/2, true)
+		equal(t, "within the limit", len(txn) <= limit, true)
 	}
 	equalLists(t, "left", childrenOf(t, l.node("/")), []string{"e500", "e999", "zookeeper"})
 	equal(t, "sessions", l.SessionCount(), 0)

@@ -171,12 +171,10 @@ func (t *Tree) Find(path []byte) (Node, bool) {
 	return Node{t, id}, id != nodes.None
 }
 
-// Prefetch loads the znodes at paths into the processor's cache, and has no other
+// Prefetch loads the znodes at count paths into the processor's cache, and has no other
 // effect. A Find in a large tree mostly waits for memory; called before a run of
 // Finds or Prepares, Prefetch waits once for them all.
-func (t *Tree) Prefetch(paths [][]byte) {
-	t.store.Prefetch(len(paths), func(i int) []byte { return paths[i] })
-}
+func (t *Tree) Prefetch(count int, path func(i int) []byte) { t.store.Prefetch(count, path) }
 
 func storedPath(path []byte) []byte {
 	if string(path) == "/" {

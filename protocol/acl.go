@@ -35,7 +35,7 @@ func OpenACL() []ACL { return []ACL{{PermAll, Identity{"world", "anyone"}}} }
 func AppendACL(b []byte, list []ACL) []byte {
 	b = jute.AppendInt32(b, int32(len(list)))
 	for _, entry := range list {
-		b = entry.Identity.Append(jute.AppendInt32(b, int32(entry.Perms)))
+		b = entry.Append(jute.AppendInt32(b, int32(entry.Perms)))
 	}
 	return b
 }
