@@ -37,6 +37,7 @@ func (s Schemes) Authenticate(scheme string, credential []byte) ([]protocol.Iden
 
 // DigestID returns the ACL id of a "user:password" credential.
 func DigestID(credential []byte) string {
+	credential = protocol.RepairText(credential)
 	user, _, _ := bytes.Cut(credential, []byte(":"))
 	sum := sha1.Sum(credential)
 	return string(user) + ":" + base64.StdEncoding.EncodeToString(sum[:])

@@ -88,8 +88,8 @@ func (k *socket) readRequests(in *input) error {
 	if err := k.fill(in, 4); err != nil {
 		return silence(err, "no handshake came in time")
 	}
-	if k.server.answerWord(string(in.unread()[:4]), k.conn) {
-		return nil
+	if word := string(in.unread()[:4]); isWord(word) {
+		return k.server.answerWord(word, k.conn)
 	}
 	for greeted, timed := false, true; ; {
 		fed := k.session.Feed(in.unread())

@@ -16,8 +16,12 @@ import (
 
 const notServing = "This ZooKeeper instance is not currently serving requests\n"
 
-// answerWord reports whether a connection's first bytes were a four-letter word.
-func (s *Server) answerWord(word string, conn net.Conn) bool {
+// isWord tells a four-letter word from the length of a frame, which would be over 1.6 GB.
+func isWord(start string) bool {
+	return !strings.ContainsFunc(start, func(r rune) bool { return r < 'a' || r > 'z' })
+}
+
+func (s *Server) answerWord(word string, conn net.Conn) error {
 	answer := map[string]func() string{
 		"ruok": func() string { return "imok" },
 		"isro": s.isro,
@@ -25,7 +29,7 @@ func (s *Server) answerWord(word string, conn net.Conn) bool {
 		"envi": envi,
 	}[word]
 	if answer == nil {
-		return false
+		return fmt.Errorf("gozk does not answer the four-letter word %q", word)
 	}
 	reply := word + " is not executed because it is not in the whitelist.\n"
 	if allowed := s.Config.FourLetterWords; slices.Contains(allowed, word) || slices.Contains(allowed, "*") {
@@ -37,7 +41,7 @@ func (s *Server) answerWord(word string, conn net.Conn) bool {
 	if half, ok := conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
 		_, _ = io.CopyN(io.Discard, conn, 1<<10)
 	}
-	return true
+	return nil
 }
 
 func (s *Server) isro() string {

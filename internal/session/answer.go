@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -21,9 +22,7 @@ func (c *Conn) answer(r *request) {
 		c.authenticate(r.xid, &d)
 		return
 	case protocol.OpSASL:
-		// A server without SASL answers with a null token, and the client goes on.
-		b, mark := protocol.ReplyHeader{Xid: r.xid}.Begin(c.out)
-		c.endReply(jute.AppendNull(b), mark, protocol.OK)
+		c.declineSASL(r.xid, &d)
 		return
 	case protocol.OpSetWatches, protocol.OpSetWatches2:
 		code = c.setWatches(r.op, &d) // its events precede its reply
@@ -73,6 +72,16 @@ func (c *Conn) noteMalformed(op protocol.Opcode, code protocol.Code) {
 		c.sentMalformed = true
 		c.hub.Log.Warn().Str("session", protocol.SessionName(c.id)).Int32("opcode", int32(op)).Msg("malformed request body")
 	}
+}
+
+// declineSASL answers as a server with no SASL set up does, and the client goes on.
+func (c *Conn) declineSASL(xid int32, d *jute.Decoder) {
+	if d.Buffer() == nil {
+		c.closeLocked(errors.New("a SASL request has no token"))
+		return
+	}
+	b, mark := protocol.ReplyHeader{Xid: xid}.Begin(c.out)
+	c.endReply(jute.AppendNull(b), mark, protocol.OK)
 }
 
 func (c *Conn) authenticate(xid int32, d *jute.Decoder) {

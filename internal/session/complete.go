@@ -56,9 +56,7 @@ func (c *Conn) answerWrite(r *request, code protocol.Code, txn *datatree.Applied
 	case code != protocol.OK, r.op == protocol.OpCloseSession:
 	case r.op == protocol.OpSync:
 		d := jute.NewDecoder(r.body)
-		if b = jute.AppendBuffer(b, d.Buffer()); d.Err() != nil {
-			code = protocol.ErrMarshalling
-		}
+		b = jute.AppendBuffer(b, d.Buffer())
 	case r.op == protocol.OpMulti:
 		b = appendMultiResults(b, r.body, txn.Results)
 	default:

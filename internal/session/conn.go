@@ -39,6 +39,7 @@ type Conn struct {
 	held      atomic.Bool
 	isClosed  atomic.Bool
 	dirty     bool // only the replica's calls use it
+	replaced  bool // by a resume; under the hub's lock
 
 	// The handshake sets these.
 	id            int64
@@ -56,6 +57,7 @@ type Conn struct {
 	phase         phase
 	cause         error
 	paused        bool
+	nextOp        protocol.Opcode // of the request that is paused
 	sentMalformed bool
 	// who is replaced, never changed, and only while the queue is empty.
 	who []protocol.Identity
@@ -148,8 +150,9 @@ func (c *Conn) flush() {
 	}
 }
 
+// unpause reports true only if the next Feed can get on, or else the reader would spin.
 func (c *Conn) unpause() bool {
-	resume := c.paused && (c.phase == closed || !c.full())
+	resume := c.paused && (c.phase == closed || c.admits(c.nextOp))
 	c.paused = c.paused && !resume
 	return resume
 }

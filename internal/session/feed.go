@@ -61,7 +61,8 @@ func (c *Conn) Feed(input []byte) (fed Fed) {
 		fed.Consumed += 4 + len(payload)
 	}
 	c.account()
-	alive := c.phase == open || c.phase == closing
+	// A handshake counts, so that its timeout has the last word over an earlier connection's.
+	alive := c.phase != fresh && c.phase != closed
 	c.mu.Unlock()
 	if c.readsTree {
 		c.readsTree = false
@@ -96,17 +97,21 @@ func (c *Conn) nextFrame(input []byte) (payload []byte, need int) {
 	return nil, 0
 }
 
+// admits reports whether a request can be taken now. Identities change only
+// between requests, so each has those that it arrived with.
+func (c *Conn) admits(op protocol.Opcode) bool {
+	changesWho := op == protocol.OpAuth || op == protocol.OpSASL
+	return c.phase == open && !c.full() && (!changesWho || c.queue.Len() == 0)
+}
+
 // take handles one request, unless it has to wait.
 func (c *Conn) take(payload []byte, now time.Duration) (taken bool) {
-	if c.phase != open || c.full() {
-		return false
-	}
 	r := request{
 		xid: int32(binary.BigEndian.Uint32(payload)), op: protocol.Opcode(binary.BigEndian.Uint32(payload[4:])),
 		body: payload[requestHeaderSize:], arrived: now,
 	}
-	// Identities change only between requests, so each has those that it arrived with.
-	if (r.op == protocol.OpAuth || r.op == protocol.OpSASL) && c.queue.Len() > 0 {
+	if !c.admits(r.op) {
+		c.nextOp = r.op
 		return false
 	}
 	c.stats.Received++
@@ -139,6 +144,8 @@ func (c *Conn) take(payload []byte, now time.Duration) (taken bool) {
 // a local session for it.
 func (c *Conn) maySubmit(r *request) bool {
 	switch {
+	case undecodable(r):
+		r.refusal = protocol.ErrMarshalling
 	case !c.local:
 		return true
 	case r.op == protocol.OpCloseSession:

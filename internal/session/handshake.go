@@ -96,7 +96,9 @@ func (h *Hub) admit(c *Conn, hello *protocol.Handshake) (previous *Conn, err err
 		h.local.connect(id)
 	}
 	c.id, c.local, c.readOnly = id, local, h.mode == replica.ReadOnly
-	previous, h.sessions[id] = h.sessions[id], c
+	if previous, h.sessions[id] = h.sessions[id], c; previous != nil {
+		previous.replaced = true
+	}
 	return previous, nil
 }
 

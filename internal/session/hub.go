@@ -171,7 +171,7 @@ func (h *Hub) touch(c *Conn) {
 // back counts as active, since its heartbeats cannot be read.
 func (h *Hub) Touched(report func(session int64, timeoutMs int32)) {
 	h.mu.Lock()
-	touched := h.touched
+	touched := slices.DeleteFunc(h.touched, func(c *Conn) bool { return c.replaced })
 	h.touched = nil
 	h.mu.Unlock()
 	for _, c := range touched {

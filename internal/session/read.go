@@ -43,7 +43,11 @@ func (c *Conn) read(b []byte, op *protocol.Op) ([]byte, protocol.Code) {
 	case protocol.OpGetACL:
 		b = protocol.AppendACL(b, c.visibleACL(node.ACL()))
 	case protocol.OpGetAllChildrenNumber:
-		return jute.AppendInt32(b, int32(node.Descendants())), protocol.OK
+		count := node.Descendants()
+		if len(op.Path) == 0 { // ZooKeeper counts "/" as being below ""
+			count++
+		}
+		return jute.AppendInt32(b, int32(count)), protocol.OK
 	}
 	if op.Code != protocol.OpGetChildren {
 		stat := node.Stat()
@@ -99,7 +103,7 @@ func (c *Conn) multiRead(b, body []byte) ([]byte, protocol.Code) {
 }
 
 func (c *Conn) appendEphemerals(b []byte, prefix string) []byte {
-	if trimmed := strings.TrimSpace(prefix); trimmed == "" || trimmed == "/" {
+	if trimmed := strings.TrimFunc(prefix, func(r rune) bool { return r <= ' ' }); trimmed == "" || trimmed == "/" {
 		prefix = ""
 	}
 	var paths []string

@@ -13,7 +13,7 @@ func (c *Conn) changeWatch(b []byte, op *protocol.Op) ([]byte, protocol.Code) {
 		kinds = []watch.Kinds{watch.Persistent, watch.Recursive}
 	}
 	switch {
-	case op.Path == nil || op.WatchKind < 0 || int(op.WatchKind) >= len(kinds) || kinds[op.WatchKind] == 0:
+	case op.WatchKind < 0 || int(op.WatchKind) >= len(kinds) || kinds[op.WatchKind] == 0:
 		return b, protocol.ErrMarshalling
 	case op.Code == protocol.OpAddWatch:
 		c.hub.watches.Add(&c.watcher, op.Path, kinds[op.WatchKind])
@@ -29,30 +29,46 @@ func (c *Conn) changeWatch(b []byte, op *protocol.Op) ([]byte, protocol.Code) {
 // one-shots whose change it missed.
 func (c *Conn) setWatches(op protocol.Opcode, d *jute.Decoder) protocol.Code {
 	seen := protocol.Zxid(d.Int64())
-	data, absent, children := d.Buffers(), d.Buffers(), d.Buffers()
-	var persistent, recursive [][]byte
+	lists := []watchList{
+		{kind: watch.Data, awaited: protocol.EventDataChanged},
+		{kind: watch.Data, awaited: protocol.EventCreated},
+		{kind: watch.Children, awaited: protocol.EventChildrenChanged},
+	}
 	if op == protocol.OpSetWatches2 {
-		persistent, recursive = d.Buffers(), d.Buffers()
+		lists = append(lists, watchList{kind: watch.Persistent}, watchList{kind: watch.Recursive})
+	}
+	for i := range lists {
+		count := *d
+		lists[i].null, lists[i].paths = count.Int32() == -1, d.Buffers()
 	}
 	if d.Err() != nil {
 		return protocol.ErrMarshalling
 	}
-	for _, path := range data {
-		c.restoreWatch(path, watch.Data, protocol.EventDataChanged, seen)
-	}
-	for _, path := range absent {
-		c.restoreWatch(path, watch.Data, protocol.EventCreated, seen)
-	}
-	for _, path := range children {
-		c.restoreWatch(path, watch.Children, protocol.EventChildrenChanged, seen)
-	}
-	for _, path := range persistent {
-		c.hub.watches.Add(&c.watcher, path, watch.Persistent)
-	}
-	for _, path := range recursive {
-		c.hub.watches.Add(&c.watcher, path, watch.Recursive)
+	// Like ZooKeeper, stop at a null and keep the watches before it.
+	for _, list := range lists {
+		if list.null {
+			return protocol.ErrMarshalling
+		}
+		for _, path := range list.paths {
+			switch {
+			case list.awaited == 0:
+				c.hub.watches.Add(&c.watcher, path, list.kind)
+			case path == nil:
+				return protocol.ErrMarshalling
+			default:
+				c.restoreWatch(path, list.kind, list.awaited, seen)
+			}
+		}
 	}
 	return protocol.OK
+}
+
+// A watchList is one of the vectors of a setWatches request.
+type watchList struct {
+	kind    watch.Kinds
+	awaited protocol.EventType // by one-shot watches
+	paths   [][]byte
+	null    bool
 }
 
 // restoreWatch sets a one-shot watch again, unless the event that it waits for
