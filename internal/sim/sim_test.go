@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	seeds  = flag.Uint64("seeds", 300, "how many seeds to run")
+	seeds  = flag.Uint64("seeds", defaultSeeds, "how many seeds to run")
 	first  = flag.Uint64("first", 1, "the first seed")
 	replay = flag.Uint64("replay", 0, "run only this seed, with a trace")
 )
