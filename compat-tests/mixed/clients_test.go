@@ -197,7 +197,7 @@ func TestLocalSessionsUpgrade(t *testing.T) {
 	})
 }
 
-// One transaction that listed all of these paths would be too large for Apache
+// A transaction that listed all of these paths would be too large for Apache
 // to receive, or to read back from its log.
 func TestClosingASessionWithHugeEphemerals(t *testing.T) {
 	c := newCluster(t, launch.ApacheLatest, launch.Config{Voters: 3})

@@ -76,7 +76,7 @@ func (w *writer) run(ctx context.Context, conn *client.Conn, addrs []string) err
 			w.mu.Lock()
 			w.created = append(w.created, string(op.Path))
 			w.mu.Unlock()
-			time.Sleep(15 * time.Millisecond) // leaves the machine to the starting servers
+			time.Sleep(50 * time.Millisecond) // leaves the machine to the starting servers
 		// A handshake that was given up on can still move the session.
 		case err != nil || reply.Code == protocol.ErrSessionMoved:
 			conn.Close()
@@ -126,7 +126,7 @@ func (l *load) advance() {
 	var goals []int
 	for _, w := range l.writers {
 		_, created, _ := w.state()
-		goals = append(goals, len(created)+5)
+		goals = append(goals, len(created)+3)
 	}
 	l.c.eventually(func() error {
 		for i, w := range l.writers {

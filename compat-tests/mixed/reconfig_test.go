@@ -36,13 +36,26 @@ func TestReconfig(t *testing.T) {
 		}
 
 		joiners := c.Members[3:]
-		for _, observe := range []bool{true, false} {
+		assign := func(observe bool, via *launch.Member) {
 			for _, m := range joiners {
 				m.Observer = observe
 			}
-			c.reconfig(viaApache, protocol.Reconfig{NewMembers: []byte(strings.Join(c.serverLines(), ","))})
+			c.reconfig(via, protocol.Reconfig{NewMembers: []byte(strings.Join(c.serverLines(), ","))})
 			l.advance()
 		}
+		assign(true, viaGozk)
+		assign(false, viaApache)
+
+		// Members that are down learn of their new role when they return.
+		for _, m := range joiners {
+			c.crash(m)
+			m.Observer = true
+			change := protocol.Reconfig{Joining: []byte(m.ServerLine()), FromVersion: protocol.AnyVersion}
+			c.connectSuper(viaGozk).call(protocol.OK, protocol.OpReconfig, change.Append(nil))
+			c.join(m, m.Program)
+			c.wantMembership()
+		}
+		assign(false, viaGozk)
 		c.wantLeader(leader)
 
 		// Removing two leaders in turn leaves three voters.

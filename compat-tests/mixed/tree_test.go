@@ -29,21 +29,26 @@ func (c *cluster) readTree(m *launch.Member) tree {
 	s.sync()
 	all := tree{}
 	for level := []string{"/"}; len(level) > 0; {
-		var reads []protocol.Op
+		var reads, lists []protocol.Op
 		for _, p := range level {
-			reads = append(reads, on(protocol.OpGetData, p), on(protocol.OpGetACL, p), on(protocol.OpGetChildren, p))
+			reads = append(reads, on(protocol.OpGetData, p), on(protocol.OpGetACL, p))
 		}
 		replies := s.doAll(reads)
-		var next []string
 		for i, p := range level {
-			data, acl, children := jute.NewDecoder(replies[3*i].Body), jute.NewDecoder(replies[3*i+1].Body), jute.NewDecoder(replies[3*i+2].Body)
+			data, acl := jute.NewDecoder(replies[2*i].Body), jute.NewDecoder(replies[2*i+1].Body)
 			value := data.Buffer()
 			all[p] = znode{string(value), fmt.Sprint(protocol.DecodeACL(&acl)), value == nil, protocol.DecodeStat(&data)}
-			for range children.Count() {
-				next = append(next, path.Join(p, children.Text()))
+			if all[p].NumChildren > 0 {
+				lists = append(lists, on(protocol.OpGetChildren, p))
 			}
 		}
-		level = next
+		level = nil
+		for i, reply := range s.doAll(lists) {
+			children := jute.NewDecoder(reply.Body)
+			for range children.Count() {
+				level = append(level, path.Join(string(lists[i].Path), children.Text()))
+			}
+		}
 	}
 	// Each server stamps this znode by its own clock.
 	config := all[protocol.ConfigPath]

@@ -67,6 +67,9 @@ func (s *session) multi(ops ...protocol.Op) (codes []protocol.Code) {
 	d := s.call(protocol.OK, protocol.OpMulti, protocol.AppendMulti(nil, ops))
 	for kind, more := protocol.DecodeMultiHeader(d); more; kind, more = protocol.DecodeMultiHeader(d) {
 		code := protocol.OK
+		if kind != protocol.OpError && s.c.version == launch.ApacheLatest {
+			s.equal("kind of result", kind, ops[len(codes)].Code)
+		}
 		if kind.IsCreate() {
 			d.Text()
 		}
