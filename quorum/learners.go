@@ -61,12 +61,6 @@ func (n *Node) Learners() (list []Learner) {
 	return list
 }
 
-// IsNative reports whether a link is from a gozk learner.
-func (n *Node) IsNative(link Link) bool {
-	l := n.learnerOn(link)
-	return l != nil && l.Native
-}
-
 // Accept takes a link that another server dialled. While an election is
 // running the link waits for its outcome.
 func (n *Node) Accept(link Link) {

@@ -85,8 +85,9 @@ func (c *Core) order(from quorum.Link, cxid int32, nowMs int64, r *Request) {
 	request := datatree.Request{
 		TxnHeader: protocol.TxnHeader{Session: r.Session, Cxid: cxid, Zxid: zxid, TimeMs: nowMs, Type: r.Op},
 		Body:      r.Body, Who: r.Who,
-		// Apache builds its client's reply from the transaction's type.
-		KeepCreate2: from != nil && r.Op == protocol.OpMulti && !c.node.IsNative(from),
+		// Apache builds its client's reply from the transaction's type. Requests
+		// through a gozk server have negative numbers.
+		KeepCreate2: cxid >= 0,
 	}
 	c.checkSession(from, &request)
 	txn := quorum.Txn{Zxid: zxid}
