@@ -116,10 +116,10 @@ func (o *Options) resolveACL(acl protocol.EncodedACL, who []protocol.Identity) (
 	resolved := make([]byte, 4, len(acl))
 	count := int32(0)
 	seen := map[string]bool{}
+	var entry []byte
 	for range d.Count() {
-		entry := d.Rest()
-		perms, scheme, id := d.Int32(), d.Text(), d.Buffer()
-		entry = entry[:len(entry)-len(d.Rest())]
+		perms, scheme, id := d.Int32(), d.Text(), protocol.RepairText(d.Buffer())
+		entry = jute.AppendBuffer(jute.AppendString(jute.AppendInt32(entry[:0], perms), scheme), id)
 		if seen[string(entry)] {
 			continue
 		}

@@ -105,7 +105,7 @@ func do(t *testing.T, conn *client.Conn, op protocol.Op) client.Frame {
 	return reply
 }
 
-func send(conn *client.Conn, op protocol.Op) int32 { return conn.Send(op.Code, op.Append(nil)) }
+func send(conn *client.Conn, op protocol.Op) { conn.Send(op.Code, op.Append(nil)) }
 
 func next(t *testing.T, conn *client.Conn) client.Frame {
 	t.Helper()

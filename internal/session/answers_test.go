@@ -41,6 +41,19 @@ func TestWhichMalformedWritesTakeAZxid(t *testing.T) {
 	}
 }
 
+func TestACLIDsAreStoredAsJavaDecodesThem(t *testing.T) {
+	digest := func(id string) protocol.ACL {
+		return protocol.ACL{Perms: protocol.PermAll, Identity: protocol.Identity{Scheme: "digest", ID: id}}
+	}
+	op := createOp("/a", protocol.Persistent)
+	op.ACL = protocol.AppendACL(nil, append(protocol.OpenACL(), digest("\xff:x"), digest("\xc3:x")))
+	replies := newRig(t).open().call(opFrame(op), frame(protocol.OpGetACL, jute.AppendString(nil, "/a")))
+	d := jute.NewDecoder(replies[1].Body)
+	if got, want := protocol.DecodeACL(&d), append(protocol.OpenACL(), digest("\ufffd:x")); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func setWatches(lists ...[]byte) []byte {
 	return frame(protocol.OpSetWatches, slices.Concat(append([][]byte{jute.AppendInt64(nil, 0)}, lists...)...))
 }

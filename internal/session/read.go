@@ -94,7 +94,7 @@ func (c *Conn) multiRead(b, body []byte) ([]byte, protocol.Code) {
 		case protocol.OK:
 			b = entry
 		case protocol.ErrMarshalling:
-			return b, code
+			return b, protocol.ErrMarshalling
 		default:
 			b = protocol.AppendMultiError(b, code)
 		}
