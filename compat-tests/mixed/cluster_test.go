@@ -150,6 +150,10 @@ func (c *cluster) join(m *launch.Member, program *launch.Program) {
 	c.t.Helper()
 	c.must(m.Start(program))
 	c.leader()
+	// A member can show a mode before it notices that its leader is gone.
+	for _, other := range c.running() {
+		c.connect(other).end()
+	}
 }
 
 // crash kills a member, after a look at the counters that die with it.

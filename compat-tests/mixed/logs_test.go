@@ -59,7 +59,7 @@ func digestAlarm(m *launch.Member) error {
 
 // keepLogs saves the logs of a failed test, which are too long to print.
 func (c *cluster) keepLogs() {
-	dir, err := os.MkdirTemp("", "gozk-mixed-") //nolint:usetesting // it must outlive the test
+	dir, err := os.MkdirTemp("", "gozk-mixed-")
 	c.must(err)
 	for _, m := range c.Members {
 		c.must(os.WriteFile(filepath.Join(dir, fmt.Sprintf("server%d.log", m.ID)), []byte(m.Log()), 0o600))
