@@ -50,8 +50,8 @@ func Linearizable(ops []history.Op, final history.Tree) error {
 		if len(last.Cells) == 0 {
 			return fmt.Errorf("the znodes of %s are gone", group)
 		}
-		all := append(groups[group], porcupine.Operation{Input: last, Call: math.MaxInt64 - 2, Return: math.MaxInt64 - 1})
-		switch porcupine.CheckOperationsTimeout(model, all, searchLimit) {
+		groups[group] = append(groups[group], porcupine.Operation{Input: last, Call: math.MaxInt64 - 2, Return: math.MaxInt64 - 1})
+		switch porcupine.CheckOperationsTimeout(model, groups[group], searchLimit) {
 		case porcupine.Illegal:
 			return fmt.Errorf("the history of %s, which ends as %+v, is not linearizable", group, last.Cells)
 		case porcupine.Unknown:

@@ -48,12 +48,12 @@ func (n *Nemesis) Strike(ctx context.Context) error {
 	if len(n.deck) == 0 {
 		return nil
 	}
-	chosen := []fault{n.deck[0]}
-	n.deck = n.deck[1:]
-	others := slices.DeleteFunc(n.shuffled(), func(f fault) bool { return f.alone || f.name == chosen[0].name })
-	if !chosen[0].alone && len(others) > 0 && n.Random.IntN(2) == 0 {
-		chosen = append(chosen, others[0])
+	count := 1
+	if len(n.deck) > 1 && !n.deck[0].alone && !n.deck[1].alone {
+		count += n.Random.IntN(2)
 	}
+	chosen := n.deck[:count]
+	n.deck = n.deck[count:]
 	for i, f := range chosen {
 		if err := n.inject(ctx, f); err != nil {
 			return err
