@@ -161,7 +161,8 @@ func (n *Node) weigh(from int64, vote Vote) {
 	e.heard[from] = vote
 	// A non-voter backs the best candidate too: unknown to it, the membership
 	// that the candidate must finish installing may count it.
-	if vote.Role == Looking {
+	if vote.Role == Looking || vote.Candidate.ID == n.ID && vote.Round > e.round {
+		// The second is a follower that chose this server before it restarted.
 		switch {
 		case vote.Round > e.round:
 			e.round = vote.Round
@@ -252,7 +253,7 @@ func (n *Node) decisionFailed(from int64, vote Vote) bool {
 	e := &n.election
 	if n.role != Leading {
 		return from == n.LeaderID() && n.upstream.phase == greeted &&
-			(vote.Candidate.ID != from || vote.Role == Looking && vote.Round > e.round)
+			(vote.Candidate.ID != from || vote.Role == Looking && vote.Round >= e.round && !n.backs(from))
 	}
 	mayJoin := func(id int64) bool {
 		vote, spoke := e.heard[id]

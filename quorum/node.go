@@ -122,6 +122,9 @@ func (n *Node) Epoch() int64 { return n.currentEpoch }
 // LeaderID returns the leader that the node has settled on, if it is not Looking.
 func (n *Node) LeaderID() int64 { return n.election.candidate.ID }
 
+// Open returns the transactions that wait for their commit, until the next event.
+func (n *Node) Open() []Txn { return n.history.open() }
+
 // OpenBytes returns the size of the transactions that wait for their commit.
 func (n *Node) OpenBytes() int { return n.history.openBytes }
 

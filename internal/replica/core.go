@@ -54,12 +54,13 @@ type Core struct {
 	downAt  time.Duration
 
 	// heldFor counts the transactions applied since the state was locked.
-	heldFor  int
-	locked   bool
-	changed  bool
-	applying protocol.Zxid
-	digests  digestCheck
-	incoming *datatree.Tree // came with the Snap packet being handled
+	heldFor      int
+	locked       bool
+	changed      bool
+	applying     protocol.Zxid
+	prefetchedTo protocol.Zxid
+	digests      digestCheck
+	incoming     *datatree.Tree // came with the Snap packet being handled
 
 	inFlight inFlight
 	lead     *leader // while leading

@@ -36,6 +36,7 @@ func (r peerEvents) Packets(link *peer.Link, packets []quorum.Packet) {
 		r.stepped.Wait()
 	}
 	r.stepLocked(func() {
+		r.core.prefetchForwarded(packets)
 		node := r.core.Node()
 		for _, p := range packets {
 			node.Receive(link, p)

@@ -12,6 +12,9 @@ func (c *Core) Submit(origin Origin, requests []Request) {
 	if c.mode < Standalone || origin.Closed() {
 		return
 	}
+	if c.lead != nil {
+		c.prefetchRequests(requests)
+	}
 	nowMs := c.Clock.UnixMilli()
 	for i := range requests {
 		r := &requests[i]

@@ -17,6 +17,7 @@ func (s service) Apply(txn quorum.Txn) {
 	if s.heldFor >= maxAppliedPerHold {
 		s.unlockState()
 	}
+	s.prefetchOpen(txn.Zxid)
 	s.lockState()
 	s.heldFor++
 	s.applying, s.changed = txn.Zxid, true
