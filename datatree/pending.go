@@ -23,10 +23,10 @@ type Request struct {
 // Each method that yields a transaction appends it to b and records its effect.
 // Zxids must increase, and the tree must apply no other transaction meanwhile.
 type Pending struct {
-	tree      *Tree
-	options   *Options
-	overlay   overlay
-	digest    digester
+	tree    *Tree
+	options *Options
+	overlay overlay
+	digest  digester
 
 	// Of the transaction being prepared:
 	header       protocol.TxnHeader

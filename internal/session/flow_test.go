@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gozk/gozk/internal/session"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
 )
@@ -43,6 +44,14 @@ func TestAPausedReaderSleepsUntilItCanGoOn(t *testing.T) {
 				t.Fatal("the reader was not woken")
 			}
 		})
+	}
+}
+
+func TestALongElectionTurnsClientsAwayQuietly(t *testing.T) {
+	w := newElectingRig(t).connect()
+	w.waited = session.ElectionWait
+	if replies := w.call(hello()); len(replies) > 0 || !w.conn.Closed() || w.conn.Cause() != nil {
+		t.Errorf("got %+v, closed=%v, cause=%v", replies, w.conn.Closed(), w.conn.Cause())
 	}
 }
 

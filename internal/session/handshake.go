@@ -42,6 +42,9 @@ func (c *Conn) handshake(payload []byte) (taken bool) {
 	switch {
 	case errors.Is(err, errWait):
 		return false
+	case errors.Is(err, errNotServing): // no fault of the client's, which will try again and again
+		c.Close(nil)
+		return true
 	case err != nil && !errors.Is(err, errWrongPassword):
 		c.Close(err)
 		return true

@@ -16,19 +16,18 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// A rig is a real standalone server with no goroutine, whose writes commit only
-// when the test says so.
+// A rig is a real standalone server with no goroutine, whose writes commit and
+// whose clock moves only when the test says so.
 type rig struct {
-	t     *testing.T
-	hub   *session.Hub
-	core  *replica.Core
-	store *storage.Store
+	t      *testing.T
+	hub    *session.Hub
+	core   *replica.Core
+	store  *storage.Store
+	waited time.Duration
 }
 
-type stoppedClock struct{}
-
-func (stoppedClock) Elapsed() time.Duration { return time.Second }
-func (stoppedClock) UnixMilli() int64       { return 1_700_000_000_000 }
+func (r *rig) Elapsed() time.Duration { return time.Second + r.waited }
+func (r *rig) UnixMilli() int64       { return 1_700_000_000_000 }
 
 func newRig(t *testing.T) *rig {
 	r := newElectingRig(t)
@@ -42,9 +41,9 @@ func newElectingRig(t *testing.T) *rig {
 	var err error
 	r.store, err = storage.Open(storage.Options{FS: vfs.NewMem(), DataDir: "/data", PreAllocBytes: 4096, Log: zerolog.Nop()})
 	r.check(err)
-	r.hub = session.NewHub(session.Options{Config: cfg, State: state, Clock: stoppedClock{}, Log: zerolog.Nop()})
+	r.hub = session.NewHub(session.Options{Config: cfg, State: state, Clock: r, Log: zerolog.Nop()})
 	r.core, err = replica.NewCore(replica.Options{
-		Config: cfg, Store: r.store, State: state, Clients: r.hub, Clock: stoppedClock{},
+		Config: cfg, Store: r.store, State: state, Clients: r.hub, Clock: r,
 		Random: rand.NewChaCha8([32]byte{}), Enter: r.step, Log: zerolog.Nop(),
 	}, nil)
 	r.check(err)
