@@ -46,7 +46,7 @@ func parseOptions(args []string) (options, error) {
 	flags.Uint64Var(&o.seed, "seed", 0, "chooses the faults and requests (default: random)")
 	flags.DurationVar(&o.round, "round", 40*time.Second, "time on one ensemble")
 	flags.IntVar(&o.firstRound, "first-round", 0, "number of the round to begin with")
-	flags.IntVar(&o.rate, "rate", 250, "operations a second, roughly")
+	flags.IntVar(&o.rate, "rate", 200, "operations a second, roughly")
 	flags.StringSliceVar(&o.ensembles, "ensembles", []string{"3", "5", "mixed"}, "used in turn: 3, 5, and with Apache (needs Java) mixed and mixed5")
 	flags.StringSliceVar(&o.workloads, "workloads", workload.Names(), "workloads to run")
 	flags.StringSliceVar(&o.faults, "faults", nemesis.Names(), "faults to inject")

@@ -25,6 +25,7 @@ type session struct {
 	dialled bool // since the last handshake
 	id      int64
 	ended   atomic.Bool
+	wire    atomic.Pointer[wire]
 	// watching promises that some watch is set for the rest of the session.
 	watching atomic.Bool
 	// sent is signalled when a request goes on the wire.
@@ -80,7 +81,15 @@ func (s *session) dial(network, address string, timeout time.Duration) (net.Conn
 	if err != nil {
 		return nil, err
 	}
-	return &wire{Conn: conn, sent: s.sent, holding: s.watching.Load()}, nil
+	s.wire.Store(&wire{Conn: conn, sent: s.sent, holding: s.watching.Load()})
+	return s.wire.Load(), nil
+}
+
+// move drops the connection, so that the session resumes on any server.
+func (s *session) move() {
+	if w := s.wire.Load(); w != nil {
+		w.Close()
+	}
 }
 
 // A wire sends setWatches before any other request, as the Java client does.

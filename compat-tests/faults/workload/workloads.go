@@ -11,6 +11,8 @@ import (
 	"github.com/gozk/gozk/compat-tests/faults/history"
 )
 
+const beatsPerMove = 20
+
 type workload struct {
 	name string
 	// znodes are created first, in order, after the root named for the workload.
@@ -71,6 +73,10 @@ func steps(step func(*client)) role {
 
 // ready waits for the next beat and a session, and reports whether to go on.
 func (c *client) ready(ctx context.Context) bool {
+	// Otherwise all clients would gather on the servers that faults have spared.
+	if c.session != nil && c.random.IntN(beatsPerMove) == 0 {
+		c.move()
+	}
 	c.load.pacer.wait(ctx)
 	c.connect(ctx)
 	return ctx.Err() == nil
