@@ -19,6 +19,9 @@ func (q *Queue[T]) Len() int { return q.size }
 // Front returns the oldest item, which must exist, until the next Push or Pop.
 func (q *Queue[T]) Front() *T { return &q.ring[q.head] }
 
+// At returns the item that i others precede, like Front.
+func (q *Queue[T]) At(i int) *T { return &q.ring[(q.head+i)&(len(q.ring)-1)] }
+
 // Push adds an item.
 func (q *Queue[T]) Push(item T) {
 	if q.size == len(q.ring) {

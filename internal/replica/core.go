@@ -53,7 +53,7 @@ type Core struct {
 	mode    Mode
 	downAt  time.Duration
 
-	// heldFor counts the transactions applied since the state was locked.
+	// heldFor counts the operations applied since the state was locked.
 	heldFor      int
 	locked       bool
 	changed      bool

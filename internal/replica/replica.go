@@ -68,6 +68,8 @@ func Open(options Options, sockets peer.Sockets) (*Replica, error) {
 func (r *Replica) Start() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	// While one applies what it has synced, the other syncs the next batch.
+	r.workers.Go(r.syncLog)
 	r.workers.Go(r.syncLog)
 	r.workers.Go(r.keepTime)
 	r.stepLocked(r.core.Node().Start)

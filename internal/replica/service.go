@@ -7,8 +7,8 @@ import (
 	"github.com/gozk/gozk/quorum"
 )
 
-// maxAppliedPerHold lets readers in during a long run of commits.
-const maxAppliedPerHold = 512
+// maxAppliedPerHold lets readers in, and replies out, during a long run of commits.
+const maxAppliedPerHold = 256
 
 // service is the core as Zab's state machine.
 type service struct{ *Core }
@@ -19,12 +19,12 @@ func (s service) Apply(txn quorum.Txn) {
 	}
 	s.prefetchOpen(txn.Zxid)
 	s.lockState()
-	s.heldFor++
 	s.applying, s.changed = txn.Zxid, true
 	applied, err := s.State.Tree.Apply(txn.Data, s)
 	if err != nil {
 		must(fmt.Errorf("committed transaction %v cannot be read: %w", txn.Zxid, err))
 	}
+	s.heldFor += max(len(applied.Results), 1)
 	s.digests.check(applied, s.Log)
 	if s.lead != nil {
 		s.lead.applied(applied, s.Config.LocalSessions)

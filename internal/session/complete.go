@@ -27,6 +27,7 @@ func (c *Conn) Completed(code protocol.Code, txn *datatree.Applied) {
 		c.answerWrite(&r, code, txn)
 		c.stats.answered(&r, now)
 	}
+	c.prefetchQueued()
 	for c.queue.Len() > 0 && !c.queue.Front().submitted && !c.overflows(len(c.out)-c.eventBytes) {
 		r := c.dequeue()
 		c.answer(&r)

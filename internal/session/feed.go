@@ -41,7 +41,7 @@ func (c *Conn) Feed(input []byte) (fed Fed) {
 	clear(c.batch)
 	c.batch = c.batch[:0]
 	c.mu.Lock()
-	wasLocal, now := c.local, c.hub.Clock.Elapsed()
+	wasLocal, now, prefetchedTo := c.local, c.hub.Clock.Elapsed(), 0
 	for run := 0; run < maxRun && c.phase != closed; run++ {
 		payload, need := c.nextFrame(input[fed.Consumed:])
 		if payload == nil {
@@ -54,6 +54,10 @@ func (c *Conn) Feed(input []byte) (fed Fed) {
 			c.mu.Lock()
 		} else {
 			fed.Paused = !c.take(payload, now)
+			if c.readsTree && fed.Consumed >= prefetchedTo {
+				next := fed.Consumed + 4 + len(payload)
+				prefetchedTo = fed.Consumed + c.prefetchFrames(input[next:])
+			}
 		}
 		if c.paused = fed.Paused; fed.Paused {
 			break
