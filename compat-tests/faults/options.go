@@ -80,8 +80,9 @@ func checkChoices(flag string, chosen, known []string) error {
 	return nil
 }
 
+// replay asks for a longer round, so that a slower run still reaches the same faults.
 func (o options) replay(r *round) string {
-	command := fmt.Sprintf("go run ./compat-tests/faults --seed %d --first-round %d --duration %v --round %[3]v", o.seed, r.number, r.length)
+	command := fmt.Sprintf("go run ./compat-tests/faults --seed %d --first-round %d --duration %v --round %[3]v", o.seed, r.number, r.length*3/2)
 	return strings.Join(append([]string{command}, o.choices...), " ")
 }
 
