@@ -73,7 +73,7 @@ func parseAddress(text string) netip.Addr {
 
 // authenticates reports whether identities of a scheme stand for `auth`.
 func (o *Options) authenticates(scheme string) bool {
-	return scheme == "digest" || slices.Contains(o.ExtraSchemes, scheme)
+	return scheme == "digest" && !o.NoDigestScheme || slices.Contains(o.ExtraSchemes, scheme)
 }
 
 func (o *Options) checkIdentity(scheme string, id []byte) protocol.Code {

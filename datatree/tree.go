@@ -30,7 +30,8 @@ type Options struct {
 	// with ErrBadArguments. Zero means twice protocol.DefaultMaxFrame.
 	MaxTxnBytes int
 	// ExtraSchemes are the ACL schemes, "sasl" and "x509", that are configured.
-	ExtraSchemes []string
+	ExtraSchemes   []string
+	NoDigestScheme bool
 	// SoftQuota, if set, hears the path of each soft quota that a request exceeds.
 	SoftQuota func(path string)
 }

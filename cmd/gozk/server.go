@@ -13,7 +13,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/kerberos"
 	"github.com/gozk/gozk/internal/node"
+	"github.com/gozk/gozk/internal/revocation"
 	"github.com/gozk/gozk/internal/version"
 )
 
@@ -58,14 +60,20 @@ func runServer(ctx context.Context, configFile string, log zerolog.Logger) error
 	if err != nil {
 		return exitError{err, exitBadConfig}
 	}
-	server, err := node.Start(node.Options{Config: cfg, Log: log})
-	if errors.Is(err, node.ErrData) {
+	server, err := node.Start(node.Options{Config: cfg, Log: log, Kerberos: kerberos.Mechanism{}, Revocation: &revocation.Checker{}})
+	if errors.Is(err, node.ErrCredentials) {
+		return exitError{err, exitBadConfig}
+	} else if errors.Is(err, node.ErrData) {
 		return exitError{err, exitBadData}
 	} else if err != nil {
 		return err
 	}
 	dataDir, _ := filepath.Abs(cfg.DataDir)
-	log.Info().Stringer("address", server.Addr()).Str("dataDir", dataDir).Str("version", version.Long()).Msg("listening for clients")
+	line := log.Info().Stringer("address", server.Addr())
+	if secure := server.SecureAddr(); secure != nil {
+		line.Stringer("secureAddress", secure)
+	}
+	line.Str("dataDir", dataDir).Str("version", version.Long()).Msg("listening for clients")
 
 	select {
 	case <-ctx.Done():

@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"testing"
+
+	"github.com/gozk/gozk/internal/config"
 )
 
 func TestApachePassword(t *testing.T) {
@@ -41,6 +43,8 @@ func TestPasswordsThroughARollback(t *testing.T) {
 
 func TestAuthenticate(t *testing.T) {
 	const super = "super:D/InIHSb7yEEbrWz8b9l71RjZJU="
+	cfg := config.Default()
+	cfg.SuperDigest = super
 	for _, test := range []struct {
 		scheme     string
 		credential []byte
@@ -50,10 +54,11 @@ func TestAuthenticate(t *testing.T) {
 		{"digest", []byte{}, "[{digest :2jmj7l5rSw0yVb/vlWAYkK/YBwk=}] false"},
 		{"digest", []byte("\xff:\xe2\x82"), "[{digest " + DigestID([]byte("\ufffd:\ufffd")) + "}] false"},
 		{"digest", nil, "[] true"},
+		{"sasl", []byte("bob"), "[] true"},
 		{"ip", nil, "[] false"},
 		{"world", []byte("anyone"), "[] true"},
 	} {
-		who, err := Schemes{SuperDigest: super}.Authenticate(test.scheme, test.credential)
+		who, err := Authenticate(cfg, nil, test.scheme, test.credential)
 		if got := fmt.Sprint(who, err != nil); got != test.want {
 			t.Errorf("%s %q: the identities and failure are %s, want %s", test.scheme, test.credential, got, test.want)
 		}

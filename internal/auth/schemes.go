@@ -2,45 +2,69 @@ package auth
 
 import (
 	"bytes"
-	"crypto/sha1"
+	"crypto"
+	_ "crypto/sha1" // the hashes that digestAlg may name
+	_ "crypto/sha3"
+	_ "crypto/sha512"
 	"crypto/subtle"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/protocol"
 )
 
-// Schemes checks the credentials of auth requests.
-type Schemes struct {
-	// SuperDigest is the digest id that passes every ACL, if any.
-	SuperDigest string
-}
-
-// Authenticate returns the identities that a credential adds to a connection.
-func (s Schemes) Authenticate(scheme string, credential []byte) ([]protocol.Identity, error) {
+// Authenticate returns the identities that an auth request adds to a
+// connection that has those of who.
+func Authenticate(cfg *config.Config, who []protocol.Identity, scheme string, credential []byte) ([]protocol.Identity, error) {
 	switch {
-	case scheme == "ip":
-		return nil, nil // every connection has it already
-	case scheme != "digest":
+	case !slices.Contains(cfg.Schemes, scheme):
 		return nil, fmt.Errorf("unknown authentication scheme %.64q", scheme)
+	case scheme == "ensemble":
+		if len(credential) > 0 && cfg.EnsembleNames != nil && !slices.Contains(cfg.EnsembleNames, string(credential)) {
+			return nil, fmt.Errorf("the client wants the ensemble %.64q, which is not in ensembleAuthName", credential)
+		}
+		return nil, nil
+	case scheme == "ip", scheme == "x509" && slices.ContainsFunc(who, func(i protocol.Identity) bool { return i.Scheme == scheme }):
+		return nil, nil // the socket has proved it already
+	case scheme != "digest":
+		return nil, fmt.Errorf("an auth request cannot prove a %s identity", scheme)
 	case credential == nil:
 		return nil, errors.New("the digest credential is missing")
 	}
-	identity := protocol.Identity{Scheme: scheme, ID: DigestID(credential)}
-	if subtle.ConstantTimeCompare([]byte(identity.ID), []byte(s.SuperDigest)) == 1 {
-		return []protocol.Identity{{Scheme: "super"}, identity}, nil
-	}
-	return []protocol.Identity{identity}, nil
+	identity := protocol.Identity{Scheme: scheme, ID: digestID(cfg.DigestHash, credential)}
+	return withSuper(identity, subtle.ConstantTimeCompare([]byte(identity.ID), []byte(cfg.SuperDigest)) == 1), nil
 }
 
-// DigestID returns the ACL id of a "user:password" credential.
-func DigestID(credential []byte) string {
+// CertificateIdentities returns what a verified certificate proves.
+func CertificateIdentities(cfg *config.Config, subject string) []protocol.Identity {
+	return withSuper(protocol.Identity{Scheme: "x509", ID: subject}, subject != "" && subject == cfg.X509SuperUser)
+}
+
+// SASLIdentities returns what a finished SASL exchange proves.
+func SASLIdentities(cfg *config.Config, id string) []protocol.Identity {
+	return withSuper(protocol.Identity{Scheme: "sasl", ID: id}, slices.Contains(cfg.SASLSuperUsers, id))
+}
+
+func withSuper(identity protocol.Identity, super bool) []protocol.Identity {
+	if super {
+		return []protocol.Identity{{Scheme: "super"}, identity}
+	}
+	return []protocol.Identity{identity}
+}
+
+// DigestID returns the ACL id of a "user:password" credential, under the default digestAlg.
+func DigestID(credential []byte) string { return digestID(crypto.SHA1, credential) }
+
+func digestID(algorithm crypto.Hash, credential []byte) string {
 	credential = protocol.RepairText(credential)
 	user, _, _ := bytes.Cut(credential, []byte(":"))
-	sum := sha1.Sum(credential)
-	return string(user) + ":" + base64.StdEncoding.EncodeToString(sum[:])
+	hash := algorithm.New()
+	hash.Write(credential)
+	return string(user) + ":" + base64.StdEncoding.EncodeToString(hash.Sum(nil))
 }
 
 // UserName returns an identity without its secret part.

@@ -50,6 +50,7 @@ type Config struct {
 	CloseSessionPaths  bool
 	TrustEmptySnapshot bool
 	SuperDigest        string
+	Security
 
 	SnapCount           int
 	SnapSizeLimit       int64  // bytes of log; 0 for no limit
@@ -75,6 +76,7 @@ const (
 // limits that Apache leaves unset have the values of its sample file.
 func Default() *Config {
 	return &Config{
+		Security:               defaultSecurity(),
 		Tick:                   3 * time.Second,
 		InitLimit:              10,
 		SyncLimit:              5,

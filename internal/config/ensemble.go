@@ -35,7 +35,9 @@ func (l *loader) settleEnsemble() {
 		self = l.joinEnsemble(members, file)
 	}
 	client := l.settleClient(self)
+	l.checkSecurePort(client)
 	if l.Members != nil {
+		l.checkSecurePort(self.PeerEndpoints()...)
 		l.checkOwnPorts(self, client)
 	}
 }
@@ -118,7 +120,7 @@ func (l *loader) settleClient(self membership.Server) membership.Endpoint {
 		client = listed
 	}
 	if client.Port < 0 {
-		if len(l.problems) == 0 {
+		if len(l.problems) == 0 && l.SecureClientAddress == "" {
 			l.warn(entry{key: "clientPort", source: l.Path}, "is not set, so no client can connect")
 		}
 		return client

@@ -26,13 +26,16 @@ type loader struct {
 	problems []error
 
 	// Values that reach the Config only in combination with others.
-	clientPort    int
-	clientHost    string
-	dynamicFile   string
-	extraSize     int
-	createDataDir bool
-	memberLines   []entry
-	myID          *int64 // in place of the file, if set
+	clientPort                             int
+	clientHost                             string
+	dynamicFile                            string
+	extraSize                              int
+	createDataDir                          bool
+	secure                                 membership.Endpoint
+	providers                              []string
+	digestScheme, enforceAuth, requireSASL bool
+	memberLines                            []entry
+	myID                                   *int64 // in place of the file, if set
 }
 
 // Load reads the file at path, the files that it names, and the -D flags in
@@ -80,7 +83,9 @@ func (l *loader) settle() error {
 	l.settleDirectories()
 	l.settleLimits()
 	l.settleWords()
+	l.settleSecurePort()
 	l.settleEnsemble()
+	l.settleSecurity()
 	l.warnOfHTTP()
 	l.listSettings()
 	return errors.Join(l.problems...)
@@ -88,8 +93,8 @@ func (l *loader) settle() error {
 
 func newLoader(path string) *loader {
 	l := &loader{Config: Default(), given: map[string]entry{}, rejected: map[string]bool{}, clientPort: -1, createDataDir: true}
-	l.Path = path
-	l.keys = slices.Concat(l.serverKeys(), refusedKeys(), inertKeys())
+	l.Path, l.digestScheme, l.secure = path, true, membership.Endpoint{Use: "secure client port", Port: -1}
+	l.keys = slices.Concat(l.serverKeys(), refusedKeys(), l.securityKeys(), inertKeys())
 	return l
 }
 

@@ -98,7 +98,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 		ObserverMasterPort: 5, FourLetterWords: []string{"isro", "mntr", "ruok", "srvr"}, TTLEnabled: true, SkipACL: true,
 		EnforceQuota: true, TrustEmptySnapshot: true, SuperDigest: "u:d", SnapCount: 2, SnapSizeLimit: 3072,
 		PreAllocSize: 2048, SnapshotCompression: "gz", SnapRetainCount: 3,
-		ContainerCheckInterval: 10 * ms, ContainerMaxPerMinute: 11, ContainerMaxNeverUsed: 12 * ms,
+		ContainerCheckInterval: 10 * ms, ContainerMaxPerMinute: 11, ContainerMaxNeverUsed: 12 * ms, Security: config.Default().Security,
 	})
 }
 

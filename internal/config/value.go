@@ -37,7 +37,10 @@ func boolean(p *bool) value {
 // yesNo is a switch that only its exact word moves from the default, as in
 // Apache: guessing could turn off ACLs or fsync where Apache leaves them on.
 func (l *loader) yesNo(p *bool) value {
-	word := map[bool]string{true: "yes", false: "no"}
+	return l.switchedBy(p, map[bool]string{true: "yes", false: "no"})
+}
+
+func (l *loader) switchedBy(p *bool, word map[bool]string) value {
 	return value{
 		set: func(e entry) error {
 			if e.value == word[!*p] {
@@ -196,15 +199,10 @@ func secretDigest(p *string) value {
 	return value{
 		set: func(e entry) error {
 			if *p = e.value; e.value != "" && !strings.Contains(e.value, ":") {
-				return errors.New("expected user:digest, where digest is the Base64 SHA-1 of user:password")
+				return errors.New("expected user:digest, where digest is the Base64 hash of user:password")
 			}
 			return nil
 		},
-		get: func() string {
-			if *p == "" {
-				return ""
-			}
-			return "********"
-		},
+		get: secret(p).get,
 	}
 }

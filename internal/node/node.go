@@ -15,10 +15,12 @@ import (
 	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/internal/peer"
 	"github.com/gozk/gozk/internal/replica"
+	"github.com/gozk/gozk/internal/sasl"
 	"github.com/gozk/gozk/internal/server"
 	"github.com/gozk/gozk/internal/session"
 	"github.com/gozk/gozk/internal/storage"
 	"github.com/gozk/gozk/internal/storage/vfs"
+	"github.com/gozk/gozk/internal/tlsconn"
 	"github.com/gozk/gozk/quorum"
 )
 
@@ -35,6 +37,10 @@ type Options struct {
 	Limits  quorum.Limits
 	// MembersFile records reconfigs in place of the config's own files.
 	MembersFile replica.MembersFile
+	// A config that needs one of these fails without it. They are handed in so
+	// that zktest does not link them.
+	Kerberos   sasl.Kerberos
+	Revocation tlsconn.Revocation
 }
 
 // A Node is one running server.
@@ -43,6 +49,9 @@ type Node struct {
 	replica *replica.Replica
 	server  *server.Server
 	stop    func() error
+	options Options
+	prover  sasl.Client
+	secure  net.Addr
 }
 
 // Start loads the data directory, opens the ports and joins the ensemble.
@@ -50,25 +59,30 @@ func Start(options Options) (*Node, error) {
 	cfg, log := options.Config, options.Log
 	sockets := cmp.Or[peer.Sockets](options.Sockets, peer.TCP{})
 	clock := cmp.Or[replica.Clock](options.Clock, replica.SystemClock{Start: time.Now()})
+	security, err := loadSecurity(options)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrCredentials, err)
+	}
 	store, err := storage.Open(StorageOptions(cfg, options.FS, log))
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrData, err)
 	}
-	n := &Node{store: store}
+	n := &Node{store: store, options: options, prover: security.peers.Prover}
 	n.stop = sync.OnceValue(n.shutDown)
 	state := &replica.State{}
-	hub := session.NewHub(session.Options{Config: cfg, State: state, Clock: clock, Log: log})
+	hub := session.NewHub(session.Options{Config: cfg, State: state, Clock: clock, Log: log, SASL: security.clientSASL, SASLNames: security.names})
 	port := &clientPort{MembersFile: cmp.Or[replica.MembersFile](options.MembersFile, cfg), id: cfg.ServerID, sockets: sockets, log: log}
 	n.replica, err = replica.Open(replica.Options{
 		Config: cfg, MembersFile: port, Store: store, State: state, Clients: hub,
 		Clock: clock, Random: rand.Reader, Limits: options.Limits, Log: log,
-	}, sockets)
+	}, peer.Guarded{Sockets: sockets, Guard: security.peers})
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%w: %w", ErrData, err), store.Close())
 	}
-	n.server = server.New(server.Options{Config: cfg, Hub: hub, Replica: n.replica, Log: log})
+	n.server = server.New(server.Options{Config: cfg, Hub: hub, Replica: n.replica, TLS: security.clientTLS, Log: log})
 	port.server, port.named = n.server, port.namedIn(cfg.Members)
-	if err = port.listen(cfg.ClientAddress); err == nil {
+	n.audit("serverStart")
+	if err = errors.Join(port.listen(cfg.ClientAddress), n.listenSecurely(sockets)); err == nil {
 		err = n.replica.Start()
 	}
 	if err != nil {
@@ -76,6 +90,26 @@ func Start(options Options) (*Node, error) {
 		return nil, err
 	}
 	return n, nil
+}
+
+func (n *Node) listenSecurely(sockets peer.Sockets) error {
+	address := n.options.Config.SecureClientAddress
+	if address == "" {
+		return nil
+	}
+	listener, err := sockets.Listen(address)
+	if err != nil {
+		return fmt.Errorf("cannot open the secure client port %s: %w", address, err)
+	}
+	n.secure = listener.Addr()
+	n.server.ServeSecure(listener)
+	return nil
+}
+
+func (n *Node) audit(operation string) {
+	if n.options.Config.Audit {
+		session.Audit(n.options.Log, operation).Msg("audit")
+	}
 }
 
 // StorageOptions returns the store's share of a config.
@@ -97,6 +131,9 @@ func StorageOptions(cfg *config.Config, fs vfs.FS, log zerolog.Logger) storage.O
 // Addr returns the address for clients, or nil if there is none.
 func (n *Node) Addr() net.Addr { return n.server.Addr() }
 
+// SecureAddr returns the address that takes only TLS, or nil if there is none.
+func (n *Node) SecureAddr() net.Addr { return n.secure }
+
 // Status reports on the server. It must not be stopped.
 func (n *Node) Status() replica.Status { return n.replica.Status() }
 
@@ -111,5 +148,9 @@ func (n *Node) shutDown() error {
 	failure := n.replica.Stop()
 	n.server.Close()
 	n.replica.Close()
+	if n.prover != nil {
+		n.prover.Close()
+	}
+	n.audit("serverStop")
 	return cmp.Or(failure, n.store.Close())
 }

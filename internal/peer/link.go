@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gozk/gozk/internal/accept"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/quorum"
 )
@@ -49,7 +50,7 @@ func (n *Network) Dial(addresses []string) quorum.Link {
 	l := n.newLink(strings.Join(addresses, "|"))
 	n.workers.Go(func() {
 		defer l.Close()
-		conn, err := n.dial(l.ctx, addresses)
+		conn, err := n.connect(l.ctx, addresses, nil)
 		if err == nil {
 			err = l.run(conn, true)
 		}
@@ -60,6 +61,15 @@ func (n *Network) Dial(addresses []string) quorum.Link {
 
 // serveLearner handles a connection to the quorum port.
 func (n *Network) serveLearner(conn net.Conn) {
+	conn, err := n.acceptTLS(conn)
+	if err == nil {
+		conn, err = n.acceptSASL(conn)
+	}
+	if err != nil {
+		n.logBadPeer(conn, err, "refusing a learner")
+		conn.Close()
+		return
+	}
 	l := n.newLink(conn.RemoteAddr().String())
 	n.handler.Accepted(l)
 	n.handler.Closed(l, l.run(conn, false))
@@ -106,7 +116,7 @@ func (l *Link) run(conn net.Conn, toLeader bool) error {
 		written <- err
 		// Closing outright with packets unread would reset the connection, and
 		// the other end could lose the last commits.
-		if half, ok := conn.(interface{ CloseWrite() error }); err != nil || !ok || half.CloseWrite() != nil {
+		if err != nil || accept.CloseWrite(conn) != nil {
 			conn.Close()
 		}
 	}()

@@ -67,6 +67,7 @@ type Options struct {
 // Network is one server's connections to the others. It implements [quorum.Network].
 type Network struct {
 	Options
+	guard   Guard
 	handler Handler
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -85,6 +86,9 @@ func New(options Options, handler Handler) *Network {
 	n := &Network{
 		Options: options, handler: handler,
 		rebind: make(chan struct{}, 1), voters: map[int64]*correspondent{}, listeners: map[port]net.Listener{},
+	}
+	if guarded, ok := options.Sockets.(Guarded); ok {
+		n.guard = guarded.Guard
 	}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
 	return n
@@ -135,7 +139,7 @@ func electionAddresses(server membership.Server) (addresses []string) {
 }
 
 // dial tries all of a server's addresses at once and keeps the first to answer.
-func (n *Network) dial(ctx context.Context, addresses []string) (net.Conn, error) {
+func (n *Network) dial(ctx context.Context, addresses []string) (winner net.Conn, address string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	conns, errs := make([]net.Conn, len(addresses)), make([]error, len(addresses))
@@ -148,18 +152,17 @@ func (n *Network) dial(ctx context.Context, addresses []string) (net.Conn, error
 		})
 	}
 	dials.Wait()
-	var winner net.Conn
 	for i, conn := range conns {
 		if errs[i] == nil && winner == nil {
-			winner = conn
+			winner, address = conn, addresses[i]
 		} else if errs[i] == nil {
 			conn.Close()
 		}
 	}
 	if winner == nil {
-		return nil, fmt.Errorf("no address answered: %w", errors.Join(errs...))
+		return nil, "", fmt.Errorf("no address answered: %w", errors.Join(errs...))
 	}
-	return winner, nil
+	return winner, address, nil
 }
 
 func signal(c chan<- struct{}) {

@@ -115,7 +115,7 @@ func (n *Network) call(c *correspondent) {
 	addresses, hello := c.addresses, appendHello(nil, n.ID, electionAddresses(n.self), n.MultiAddress)
 	n.mu.Unlock()
 
-	conn, err := n.dial(ctx, addresses)
+	conn, err := n.connect(ctx, addresses, hello)
 	if err != nil {
 		if ctx.Err() == nil {
 			n.Log.Debug().Err(err).Int64("server", c.id).Msg("cannot reach an election port")
@@ -126,7 +126,7 @@ func (n *Network) call(c *correspondent) {
 		}
 		return
 	}
-	if _, err := conn.Write(hello); err != nil || n.ID < c.id {
+	if n.ID < c.id {
 		conn.Close()
 		// Calling again too soon would cut the connection that is on its way.
 		pause(ctx, nil, time.After(dialBackWait))
@@ -154,19 +154,14 @@ func (n *Network) use(c *correspondent, conn net.Conn) {
 }
 
 // serveVoter handles a connection to the election port.
-func (n *Network) serveVoter(conn net.Conn) {
-	defer conn.Close()
-	defer context.AfterFunc(n.ctx, func() { conn.Close() })()
-	_ = conn.SetReadDeadline(time.Now().Add(connectTimeout))
-	id, addresses, err := readHello(conn)
-	if err == nil && id == n.ID {
-		err = errors.New("it claims this server's id")
-	}
+func (n *Network) serveVoter(socket net.Conn) {
+	defer socket.Close()
+	defer context.AfterFunc(n.ctx, func() { socket.Close() })()
+	conn, id, addresses, err := n.greetVoter(socket)
 	if err != nil {
-		n.logBadVoter(conn, err)
+		n.logBadPeer(socket, err, closingElection)
 		return
 	}
-	_ = conn.SetReadDeadline(time.Time{})
 
 	n.mu.Lock()
 	if n.voters[id] == nil {
@@ -185,13 +180,30 @@ func (n *Network) serveVoter(conn net.Conn) {
 	n.readVotes(c, conn)
 }
 
+// greetVoter learns who is calling. Nothing that it says counts until SASL is over.
+func (n *Network) greetVoter(socket net.Conn) (conn net.Conn, id int64, addresses []string, err error) {
+	if conn, err = n.acceptTLS(socket); err != nil {
+		return nil, 0, nil, err
+	}
+	_ = conn.SetReadDeadline(time.Now().Add(connectTimeout))
+	if id, addresses, err = readHello(conn); err != nil {
+		return nil, 0, nil, err
+	}
+	if id == n.ID {
+		return nil, 0, nil, errors.New("it claims this server's id")
+	}
+	_ = conn.SetReadDeadline(time.Time{})
+	conn, err = n.acceptSASL(conn)
+	return conn, id, addresses, err
+}
+
 func (n *Network) readVotes(c *correspondent, conn net.Conn) {
 	defer context.AfterFunc(c.ctx, func() { conn.Close() })()
 	vote, err := readVote(conn)
 	for ; err == nil; vote, err = readVote(conn) {
 		n.handler.Vote(c.id, vote)
 	}
-	n.logBadVoter(conn, err)
+	n.logBadPeer(conn, err, closingElection)
 	conn.Close()
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -200,10 +212,12 @@ func (n *Network) readVotes(c *correspondent, conn net.Conn) {
 	}
 }
 
-// logBadVoter keeps quiet about connections that merely ended.
-func (n *Network) logBadVoter(conn net.Conn, err error) {
+const closingElection = "closing an election connection"
+
+// logBadPeer keeps quiet about connections that merely ended.
+func (n *Network) logBadPeer(conn net.Conn, err error, message string) {
 	var socket *net.OpError
-	if !errors.Is(err, io.EOF) && (!errors.As(err, &socket) || socket.Timeout()) {
-		n.Log.Warn().Err(err).Stringer("remote", conn.RemoteAddr()).Msg("closing an election connection")
+	if !errors.Is(err, io.EOF) && (!errors.As(err, &socket) || socket.Timeout() || socket.Op == "remote error") {
+		n.Log.Warn().Err(err).Stringer("remote", conn.RemoteAddr()).Msg(message)
 	}
 }

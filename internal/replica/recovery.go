@@ -5,17 +5,9 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/datatree"
-	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
 )
-
-func treeOptions(cfg *config.Config) datatree.Options {
-	return datatree.Options{
-		TTLEnabled: cfg.TTLEnabled, SkipACL: cfg.SkipACL, EnforceQuota: cfg.EnforceQuota,
-		NoDigest: !cfg.Digest, NoCloseSessionPaths: !cfg.CloseSessionPaths, MaxTxnBytes: cfg.MaxTxn,
-	}
-}
 
 // reload replaces the tree by the whole stored history.
 func (c *Core) reload() protocol.Zxid {
@@ -51,11 +43,11 @@ type recovery struct {
 	matched bool
 }
 
-func (r *recovery) Reset() { r.replaceTree(datatree.New(treeOptions(r.Config))) }
+func (r *recovery) Reset() { r.replaceTree(datatree.New(r.treeOptions())) }
 
 func (r *recovery) Load(d *jute.Decoder, zxid protocol.Zxid) error {
 	r.Reset() // so that two large trees are never in memory together
-	tree, err := datatree.Load(d, zxid, treeOptions(r.Config))
+	tree, err := datatree.Load(d, zxid, r.treeOptions())
 	if err == nil {
 		r.replaceTree(tree)
 	}

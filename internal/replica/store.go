@@ -68,7 +68,7 @@ func (s store) SetNextMembers(members *membership.Config) {
 // ReadSnapshot reads the stream that follows a Snap packet. It touches nothing
 // of the core's, so it runs outside Step.
 func (c *Core) ReadSnapshot(p quorum.Packet, stream *jute.Decoder) (*datatree.Tree, error) {
-	tree, err := datatree.Load(stream, p.Zxid, treeOptions(c.Config))
+	tree, err := datatree.Load(stream, p.Zxid, c.treeOptions())
 	if err != nil {
 		return nil, fmt.Errorf("reading the leader's snapshot: %w", err)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/internal/replica"
 	"github.com/gozk/gozk/internal/session"
+	"github.com/gozk/gozk/internal/tlsconn"
 )
 
 // Options are what a server is built from.
@@ -24,6 +25,7 @@ type Options struct {
 	Config  *config.Config
 	Hub     *session.Hub
 	Replica *replica.Replica
+	TLS     *tlsconn.Endpoint // nil unless a port takes TLS
 	Log     zerolog.Logger
 }
 
@@ -33,11 +35,12 @@ type Server struct {
 	buffers bufpool.Pool
 	workers sync.WaitGroup
 
-	mu        sync.Mutex
-	listener  net.Listener
-	stopped   bool
-	sockets   map[*socket]struct{}
-	perSource map[netip.Addr]int
+	mu             sync.Mutex
+	listener       net.Listener
+	secureListener net.Listener
+	stopped        bool
+	sockets        map[*socket]struct{}
+	perSource      map[netip.Addr]int
 	// departed sums the connections that have closed.
 	departed session.Stats
 }
@@ -55,7 +58,7 @@ func (s *Server) Serve(listener net.Listener) {
 		listener.Close()
 		return
 	}
-	s.workers.Go(func() { accept.Loop(listener, s.Log, s.accept) })
+	s.workers.Go(func() { accept.Loop(listener, s.Log, s.acceptOnPlainPort) })
 }
 
 // Addr returns the address being listened on, or nil.
@@ -77,10 +80,12 @@ func (s *Server) CloseListener() {
 	}
 }
 
-// StopAccepting closes the listener for good, so that clients turn to another server.
+// StopAccepting closes the listeners for good, so that clients turn to another server.
 func (s *Server) StopAccepting() {
 	s.mu.Lock()
-	s.stopped = true
+	if s.stopped = true; s.secureListener != nil {
+		s.secureListener.Close()
+	}
 	s.mu.Unlock()
 	s.CloseListener()
 }
@@ -100,8 +105,9 @@ func (s *Server) openSockets() []*socket {
 	return slices.Collect(maps.Keys(s.sockets))
 }
 
-func (s *Server) accept(conn net.Conn) {
+func (s *Server) accept(conn net.Conn, allowPlain bool) {
 	socket := s.newSocket(conn)
+	socket.allowPlain = allowPlain
 	if err := s.admit(socket); err != nil {
 		s.Log.Warn().Err(err).Stringer("client", conn.RemoteAddr()).Msg("refusing a connection")
 		conn.Close()

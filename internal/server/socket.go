@@ -30,6 +30,8 @@ type socket struct {
 	session *session.Conn
 	resume  chan struct{}
 	writers sync.WaitGroup
+	// allowPlain is false on the port that takes only TLS.
+	allowPlain bool
 
 	mu sync.Mutex
 	// writing is set while some goroutine sends, and again if it must look once more.
@@ -84,6 +86,9 @@ func (k *socket) serve() {
 
 // readRequests returns a cause only if the client was at fault.
 func (k *socket) readRequests(in *input) error {
+	if ok, cause := k.secure(); !ok {
+		return cause
+	}
 	_ = k.conn.SetReadDeadline(time.Now().Add(handshakeTimeout))
 	if err := k.fill(in, 4); err != nil {
 		return silence(err, "no handshake came in time")

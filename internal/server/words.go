@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gozk/gozk/internal/accept"
 	"github.com/gozk/gozk/internal/replica"
 	"github.com/gozk/gozk/internal/version"
 )
@@ -38,7 +39,7 @@ func (s *Server) answerWord(word string, conn net.Conn) error {
 	_ = conn.SetDeadline(time.Now().Add(lingerTime))
 	_, _ = io.WriteString(conn, reply)
 	// Closing with the client's newline unread would reset the connection.
-	if half, ok := conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
+	if accept.CloseWrite(conn) == nil {
 		_, _ = io.CopyN(io.Discard, conn, 1<<10)
 	}
 	return nil

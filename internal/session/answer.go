@@ -1,7 +1,6 @@
 package session
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -20,9 +19,6 @@ func (c *Conn) answer(r *request) {
 		r.xid = protocol.XidPing
 	case protocol.OpAuth:
 		c.authenticate(r.xid, &d)
-		return
-	case protocol.OpSASL:
-		c.declineSASL(r.xid, &d)
 		return
 	case protocol.OpSetWatches, protocol.OpSetWatches2:
 		code = c.setWatches(r.op, &d) // its events precede its reply
@@ -74,16 +70,6 @@ func (c *Conn) noteMalformed(op protocol.Opcode, code protocol.Code) {
 	}
 }
 
-// declineSASL answers as a server with no SASL set up does, and the client goes on.
-func (c *Conn) declineSASL(xid int32, d *jute.Decoder) {
-	if d.Buffer() == nil {
-		c.closeLocked(errors.New("a SASL request has no token"))
-		return
-	}
-	b, mark := protocol.ReplyHeader{Xid: xid}.Begin(c.out)
-	c.endReply(jute.AppendNull(b), mark, protocol.OK)
-}
-
 func (c *Conn) authenticate(xid int32, d *jute.Decoder) {
 	d.Int32()
 	scheme, credential := d.Text(), d.Buffer()
@@ -92,7 +78,7 @@ func (c *Conn) authenticate(xid int32, d *jute.Decoder) {
 		return
 	}
 	reply := protocol.ReplyHeader{Xid: xid}
-	gained, err := c.hub.schemes.Authenticate(scheme, credential)
+	gained, err := auth.Authenticate(c.hub.Config, c.who, scheme, credential)
 	if err == nil {
 		err = c.addIdentities(gained)
 	}

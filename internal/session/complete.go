@@ -15,6 +15,9 @@ func (c *Conn) Completed(code protocol.Code, txn *datatree.Applied) {
 	c.hub.markDirty(c)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.audits.Len() > 0 {
+		c.audit(code, txn)
+	}
 	switch c.phase {
 	case closed:
 		return

@@ -52,6 +52,7 @@ type Conn struct {
 	readsTree bool
 	local     bool
 	sawClose  bool
+	proof
 
 	mu            sync.Mutex
 	phase         phase
@@ -64,6 +65,7 @@ type Conn struct {
 	// queue holds the unanswered requests. Its oldest waits for the replica.
 	queue  fifo.Queue[request]
 	bodies []byte
+	audits fifo.Queue[auditNote]
 	// reserved is the likely size of the queue's requests and their replies.
 	reserved int
 	// largestWrite in the queue is what a queued read may come to return.

@@ -119,6 +119,9 @@ func (c *Conn) take(payload []byte, now time.Duration) (taken bool) {
 		return false
 	}
 	c.stats.Received++
+	if (!c.satisfied || r.op == protocol.OpSASL) && c.guard(&r) {
+		return true
+	}
 	if r.op == protocol.OpCloseSession {
 		c.phase, c.sawClose = closing, true
 	}
@@ -167,6 +170,9 @@ func (c *Conn) maySubmit(r *request) bool {
 }
 
 func (c *Conn) submit(r *request) {
+	if c.hub.Config.Audit {
+		c.noteForAudit(r)
+	}
 	c.batch = append(c.batch, replica.Request{Session: c.id, Op: r.op, Body: r.body, Who: c.who})
 	c.largestWrite = max(c.largestWrite, len(r.body))
 	r.submitted, r.reserved = true, protocol.ReplyHeaderSize+protocol.StatSize

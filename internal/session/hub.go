@@ -20,6 +20,7 @@ import (
 	"github.com/gozk/gozk/internal/bufpool"
 	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/internal/replica"
+	"github.com/gozk/gozk/internal/sasl"
 	"github.com/gozk/gozk/internal/watch"
 	"github.com/gozk/gozk/protocol"
 )
@@ -30,13 +31,15 @@ type Options struct {
 	State  *replica.State
 	Clock  replica.Clock
 	Log    zerolog.Logger
+	// SASL is nil unless clients can authenticate by it.
+	SASL      sasl.Server
+	SASLNames sasl.Names
 }
 
 // A Hub holds what a server's connections share. It implements
 // [replica.Clients], and outlives every change of role.
 type Hub struct {
 	Options
-	schemes auth.Schemes
 	watches watch.Table[*Conn]
 	buffers bufpool.Pool
 	// queued counts the bytes that wait for all clients together.
@@ -62,8 +65,7 @@ type Hub struct {
 // NewHub returns a hub that is not serving.
 func NewHub(options Options) *Hub {
 	return &Hub{
-		Options: options, schemes: auth.Schemes{SuperDigest: options.Config.SuperDigest},
-		modeAt: options.Clock.Elapsed(), sessions: map[int64]*Conn{},
+		Options: options, modeAt: options.Clock.Elapsed(), sessions: map[int64]*Conn{},
 		lastID: options.Clock.UnixMilli() << 16,
 	}
 }
