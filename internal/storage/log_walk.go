@@ -16,6 +16,7 @@ type walk struct {
 	last  protocol.Zxid // starts at the snapshot
 	until protocol.Zxid // records above it are left unread
 	visit func(zxid protocol.Zxid, txn []byte) error
+	gapOK bool // to read one log for its own sake
 
 	growth growth
 	read   []walkedLog
@@ -78,7 +79,7 @@ func (w *walk) readLog(fs vfs.FS, log *walkedLog) error {
 		if zxid <= w.last { // In the snapshot, or an error that Apache logged under a used zxid.
 			continue
 		}
-		if !zxid.Follows(w.last) {
+		if !zxid.Follows(w.last) && !w.gapOK {
 			return damage(log.path, offset, "the history has a gap: transaction %v comes after %v, so a log is missing or cut short", zxid, w.last)
 		}
 		if err := w.visit(zxid, txn); err != nil {
