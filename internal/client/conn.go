@@ -19,6 +19,7 @@ package client
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -69,8 +70,23 @@ func (c *Conn) Resume() protocol.Handshake {
 // the error is [protocol.ErrSessionExpired]. The context bounds only the dial
 // and the handshake.
 func Dial(ctx context.Context, addr string, hello protocol.Handshake) (*Conn, error) {
-	dialer := net.Dialer{Timeout: defaultTimeout}
-	socket, err := dialer.DialContext(ctx, "tcp", addr)
+	return Dialer{}.Dial(ctx, addr, hello)
+}
+
+// A Dialer says how to reach servers. The zero value uses plain TCP.
+type Dialer struct{ TLS *tls.Config }
+
+func (d Dialer) open(ctx context.Context, addr string) (net.Conn, error) {
+	plain := &net.Dialer{Timeout: defaultTimeout}
+	if d.TLS == nil {
+		return plain.DialContext(ctx, "tcp", addr)
+	}
+	return (&tls.Dialer{NetDialer: plain, Config: d.TLS}).DialContext(ctx, "tcp", addr)
+}
+
+// Dial is the package's [Dial] by way of d.
+func (d Dialer) Dial(ctx context.Context, addr string, hello protocol.Handshake) (*Conn, error) {
+	socket, err := d.open(ctx, addr)
 	if err != nil {
 		return nil, err
 	}

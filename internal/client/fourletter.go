@@ -1,8 +1,8 @@
 package client
 
 import (
+	"context"
 	"io"
-	"net"
 	"time"
 )
 
@@ -14,9 +14,15 @@ func FourLetterWord(addr, word string) (string, error) {
 
 // FourLetterWordTimeout is FourLetterWord with a time limit of the caller's.
 func FourLetterWordTimeout(addr, word string, timeout time.Duration) (string, error) {
+	return Dialer{}.FourLetterWord(addr, word, timeout)
+}
+
+// FourLetterWord is [FourLetterWordTimeout] by way of d.
+func (d Dialer) FourLetterWord(addr, word string, timeout time.Duration) (string, error) {
 	deadline := time.Now().Add(timeout)
-	dialer := net.Dialer{Deadline: deadline}
-	socket, err := dialer.Dial("tcp", addr)
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	socket, err := d.open(ctx, addr)
 	if err != nil {
 		return "", err
 	}
