@@ -45,6 +45,23 @@ func newRootCommand() *cobra.Command {
 		newConfigCommand(),
 		newBenchCommand(),
 		newRollbackCommand(),
+		newLsCommand(),
+		newTreeCommand(),
+		newGetCommand(),
+		newSetCommand(),
+		newCreateCommand(),
+		newRmCommand(),
+		newStatCommand(),
+		newACLCommand(),
+		newWatchCommand(),
+		newShellCommand(),
+		newExportCommand(),
+		newImportCommand(),
+		newStatusCommand(),
+		newInspectCommand(),
+		newBackupCommand(),
+		newRestoreCommand(),
+		newVersionCommand(),
 	)
 	return root
 }

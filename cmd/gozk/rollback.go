@@ -2,10 +2,7 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net"
 	"os"
 	"time"
@@ -13,16 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gozk/gozk/internal/auth"
-	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/remote"
 	"github.com/gozk/gozk/internal/replica"
-	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
 )
 
 func newRollbackCommand() *cobra.Command {
-	var r rollback
-	var cancel bool
 	cmd := &cobra.Command{
 		Use:   "rollback [zoo.cfg]",
 		Short: "Prepare the sessions for a move back to Apache ZooKeeper",
@@ -34,97 +28,83 @@ makes the ensemble reconnect each client once and hand it Apache's password.
 Run it on any one running server's machine, as the user that owns its data
 directory, which holds the key that proves the request.`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if r.config, err = config.Load(append(args, "")[0], os.Getenv); err != nil {
-				return exitError{err, exitBadConfig}
-			}
-			r.out = cmd.OutOrStdout()
-			return r.run(cmd.Context(), cancel)
-		},
 	}
-	cmd.Flags().BoolVar(&cancel, "cancel", false, "go back to gozk's passwords, once every server is gozk again")
-	cmd.Flags().StringVarP(&r.address, "server", "s", "", "`host:port` to connect to (default: the server of zoo.cfg)")
-	return cmd
+	cancel := cmd.Flags().Bool("cancel", false, "go back to gozk's passwords, once every server is gozk again")
+	c := addConnectionFlags(cmd, "the server of zoo.cfg")
+	return asTool(cmd, func(t *tool) error {
+		cfg, err := config.Load(append(t.args, "")[0], os.Getenv)
+		if err != nil {
+			return exitError{err, exitBadConfig}
+		}
+		r := rollback{tool: t, connection: c}
+		return r.run(cfg, *cancel)
+	})
 }
 
 type rollback struct {
-	config  *config.Config
-	address string
-	key     auth.SessionKey
-	out     io.Writer
+	*tool
+	*connection
+	key auth.SessionKey
 }
 
-func (r *rollback) run(ctx context.Context, cancel bool) (err error) {
-	if _, err := os.Stat(r.config.DataDir); err != nil {
+func (r *rollback) run(cfg *config.Config, cancel bool) (err error) {
+	if _, err := os.Stat(cfg.DataDir); err != nil {
 		return err
 	}
-	if r.key, err = replica.ReadSessionKey(r.config.DataDir); err != nil {
+	if r.key, err = replica.ReadSessionKey(cfg.DataDir); err != nil {
 		return err
 	}
 	if r.key == nil {
-		fmt.Fprintln(r.out, "Every session already has Apache's password. Nothing to do.")
+		r.printf("Every session already has Apache's password. Nothing to do.\n")
 		return nil
 	}
-	if host, port, err := net.SplitHostPort(r.config.ClientAddress); err == nil {
-		if host == "" || net.ParseIP(host).IsUnspecified() {
-			host = "localhost"
-		}
-		r.address = cmp.Or(r.address, net.JoinHostPort(host, port))
+	if r.servers = cmp.Or(r.servers, localAddress(cfg)); r.servers == "" {
+		return errors.New("zoo.cfg names no client port; give --server")
 	}
-	_, longest := r.config.SessionTimeouts()
+	_, longest := cfg.SessionTimeouts()
 	if !cancel {
-		if err := r.announce(ctx, auth.RollbackAnnounced); err != nil {
+		if err := r.announce(auth.RollbackAnnounced); err != nil {
 			return err
 		}
-		fmt.Fprintf(r.out, "Announced. Once the clients have reconnected (at most %v), servers can be replaced by Apache.\n", longest)
+		r.printf("Announced. Once the clients have reconnected (at most %v), servers can be replaced by Apache.\n", longest)
 		return nil
 	}
-	if err := r.announce(ctx, auth.RollbackCancelled); err != nil {
+	if err := r.announce(auth.RollbackCancelled); err != nil {
 		return err
 	}
-	fmt.Fprintf(r.out, "Waiting %v for every client to take its new password.\n", longest)
-	time.Sleep(longest)
-	return r.withSession(ctx, func(conn *client.Conn) error {
-		_, err := call(conn, protocol.Op{Code: protocol.OpDelete, Version: protocol.AnyVersion})
-		return err
-	})
+	r.notef("Waiting %v for every client to take its new password.", longest)
+	select {
+	case <-time.After(longest):
+	case <-r.ctx.Done():
+	}
+	return r.use(r.ctx, func(s *remote.Session) error { return s.Delete(auth.RollbackPath, protocol.AnyVersion) })
+}
+
+// localAddress returns where the server of cfg is reached from its own machine.
+func localAddress(cfg *config.Config) string {
+	host, port, err := net.SplitHostPort(cfg.ClientAddress)
+	if err != nil {
+		return ""
+	}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	return net.JoinHostPort(host, port)
 }
 
 // announce sets the rollback znode. Success drops every connection, this one
 // too, but only after its reply.
-func (r *rollback) announce(ctx context.Context, state auth.Rollback) error {
-	return r.withSession(ctx, func(conn *client.Conn) error {
-		acl := protocol.AppendACL(nil, protocol.OpenACL()) // without the key, a client can only withdraw it
-		if _, err := call(conn, protocol.Op{Code: protocol.OpCreate, ACL: acl}); err != nil && !errors.Is(err, protocol.ErrNodeExists) {
+func (r *rollback) announce(state auth.Rollback) error {
+	return r.use(r.ctx, func(s *remote.Session) error {
+		// Without the key, a client can only withdraw it.
+		_, err := s.Create(auth.RollbackPath, nil, protocol.OpenACL(), protocol.Persistent, 0)
+		if err != nil && !errors.Is(err, protocol.ErrNodeExists) {
 			return err
 		}
-		body, err := call(conn, protocol.Op{Code: protocol.OpExists})
-		if err != nil {
-			return err
+		znode, err := s.Read(auth.RollbackPath, remote.Stat)
+		if err == nil {
+			_, err = s.Set(auth.RollbackPath, r.key.Announce(state, znode.Stat.Czxid), protocol.AnyVersion)
 		}
-		d := jute.NewDecoder(body)
-		proof := r.key.Announce(state, protocol.DecodeStat(&d).Czxid)
-		_, err = call(conn, protocol.Op{Code: protocol.OpSetData, Data: proof, Version: protocol.AnyVersion})
 		return err
 	})
-}
-
-func (r *rollback) withSession(ctx context.Context, use func(*client.Conn) error) error {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	conn, err := client.Dial(ctx, r.address, client.NewSession(10*time.Second))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = conn.CloseSession() }()
-	return use(conn)
-}
-
-func call(conn *client.Conn, op protocol.Op) ([]byte, error) {
-	op.Path = []byte(auth.RollbackPath)
-	reply, err := conn.Do(op)
-	if err = cmp.Or(err, reply.Err()); err != nil {
-		return nil, fmt.Errorf("%s: %w", op.Path, err)
-	}
-	return reply.Body, nil
 }
