@@ -36,13 +36,14 @@ type Result struct {
 // It fails, and changes nothing, only if txn is malformed. The watcher may be
 // nil. The next Apply reuses the result.
 func (t *Tree) Apply(txn []byte, w Watcher) (*Applied, error) {
+	nodes.Warm(txn)
 	if err := t.txn.Decode(txn); err != nil {
 		return nil, err
 	}
 	a, steps := &t.applied, t.txn.Steps
 	clear(a.Results)
 	*a = Applied{TxnHeader: t.txn.TxnHeader, Results: a.Results[:0], TimeoutMs: t.txn.TimeoutMs, HasDigest: t.txn.HasDigest}
-	t.store.Prefetch(len(steps), func(i int) []byte { return steps[i].Path })
+	t.store.Prefetch(len(steps), false, func(i int) []byte { return steps[i].Path })
 	t.watcher = w
 	switch a.Type {
 	case protocol.OpError:

@@ -61,7 +61,7 @@ func BenchmarkRead(b *testing.B) {
 			var out []byte
 			for i := 0; b.Loop(); i = (i + 1) % len(paths) {
 				if i&(batch-1) == 0 {
-					l.Prefetch(batch, func(k int) []byte { return paths[i+k] })
+					l.Prefetch(batch, true, func(k int) []byte { return paths[i+k] })
 				}
 				node, _ := l.Find(paths[i])
 				stat := node.Stat()

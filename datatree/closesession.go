@@ -36,11 +36,11 @@ func (p *Pending) deleteEphemeral(path []byte) {
 // ephemerals sorts its result, so that it does not depend on how much is applied.
 func (p *Pending) ephemerals(session int64) []string {
 	paths := slices.Collect(p.tree.Ephemerals(session))
-	for _, birth := range p.overlay.births.all() {
-		if birth.draft.Owner == session {
-			paths = append(paths, string(birth.draft.path))
+	p.overlay.born(func(d *draft) {
+		if d.Owner == session {
+			paths = append(paths, string(d.path))
 		}
-	}
+	})
 	paths = slices.DeleteFunc(paths, func(path string) bool { return !p.owns(session, []byte(path)) })
 	slices.Sort(paths)
 	return slices.Compact(paths)
@@ -48,7 +48,7 @@ func (p *Pending) ephemerals(session int64) []string {
 
 func (p *Pending) owns(session int64, path []byte) bool {
 	var m nodes.Meta
-	if d := p.overlay.find(p.overlay.index.Hash(path), path); d != nil {
+	if d := p.overlay.find(path); d != nil {
 		if d.exists {
 			m = d.Meta
 		}

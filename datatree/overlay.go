@@ -4,84 +4,88 @@ import (
 	"bytes"
 
 	"github.com/gozk/gozk/datatree/internal/nodes"
+	"github.com/gozk/gozk/internal/fifo"
 	"github.com/gozk/gozk/protocol"
 )
 
-// Past these sizes, memory that a burst needed is not kept for reuse.
 const (
-	maxIdleDrafts   = 1 << 15
-	maxIdlePathSize = 1 << 10
+	draftsPerBlock = 64
+	// maxSpareBlocks are kept for reuse after a burst.
+	maxSpareBlocks = 256
+	// Draft numbers wrap around, and always have the top bit so that none is None.
+	numberBit = 1 << 31
 )
 
 // An overlay holds the latest state of each path that an unapplied transaction
 // has touched. Other paths are as the tree has them.
+//
+// It is a queue with one draft for each path of each transaction. So applying
+// takes drafts off its front, a failed check takes them off its back, and both
+// run through memory in order.
 type overlay struct {
-	tree   *Tree
-	index  nodes.Index
-	drafts []*draft // by number; 0 is unused
-	idle   []*draft
-	uses   queue[use]
-	births queue[use] // the uses that made ephemerals
-	undo   []undo     // of the transaction being prepared
+	tree *Tree
+	// index has the number of each path's latest draft.
+	index      nodes.Index
+	blocks     fifo.Queue[*draftBlock]
+	spare      []*draftBlock
+	first, end uint32
+	// births numbers the drafts that made ephemerals.
+	births fifo.Queue[uint32]
 }
+
+type draftBlock [draftsPerBlock]draft
 
 type draft struct {
-	draftState
-	path    []byte
-	hash    uint32
-	number  nodes.ID
-	lastUse protocol.Zxid
-}
-
-type draftState struct {
 	nodes.Meta
-	acl    []protocol.ACL
-	exists bool
+	acl      []protocol.ACL
+	path     []byte
+	zxid     protocol.Zxid
+	hash     uint32
+	previous nodes.ID // the draft that this one replaced
+	exists   bool
+	replaced bool
+	room     [46]byte // for a short path
 }
 
-type use struct {
-	zxid  protocol.Zxid
-	draft *draft
+func newOverlay(t *Tree) overlay { return overlay{tree: t, index: nodes.NewIndex()} }
+
+func (o *overlay) empty() bool { return o.first == o.end }
+
+func (o *overlay) at(number uint32) *draft {
+	offset := (number - o.first&^(draftsPerBlock-1)) &^ numberBit
+	return &(*o.blocks.At(int(offset / draftsPerBlock)))[number%draftsPerBlock]
 }
 
-type undo struct {
-	draft *draft
-	state draftState
+func (o *overlay) latest(hash uint32, path []byte) nodes.ID {
+	return o.index.Find(hash, func(n nodes.ID) bool { return bytes.Equal(o.at(uint32(n)).path, path) })
 }
 
-func newOverlay(t *Tree) overlay {
-	return overlay{tree: t, index: nodes.NewIndex(), drafts: []*draft{nil}}
-}
-
-func (o *overlay) find(hash uint32, path []byte) *draft {
-	return o.drafts[o.index.Find(hash, func(n nodes.ID) bool { return bytes.Equal(o.drafts[n].path, path) })]
+// find returns the latest draft of a path, or nil.
+func (o *overlay) find(path []byte) *draft {
+	if number := o.latest(o.index.Hash(path), path); number != nodes.None {
+		return o.at(uint32(number))
+	}
+	return nil
 }
 
 // touch returns the state at path, for transaction zxid to read and change.
 func (o *overlay) touch(path []byte, zxid protocol.Zxid) *draft {
 	path = storedPath(path)
 	hash := o.index.Hash(path)
-	d := o.find(hash, path)
-	if d == nil {
-		d = o.copyFromTree(hash, path)
-	} else if d.lastUse == zxid {
+	previous := o.latest(hash, path)
+	if previous != nodes.None && o.at(uint32(previous)).zxid == zxid {
+		return o.at(uint32(previous))
+	}
+	number := nodes.ID(o.end | numberBit)
+	d := o.push()
+	d.path, d.hash, d.zxid, d.previous, d.replaced = append(d.room[:0], path...), hash, zxid, previous, false
+	if previous != nodes.None {
+		old := o.at(uint32(previous))
+		d.Meta, d.acl, d.exists, old.replaced = old.Meta, old.acl, old.exists, true
+		o.index.Replace(hash, previous, number)
 		return d
 	}
-	d.lastUse = zxid
-	o.uses.push(use{zxid, d})
-	o.undo = append(o.undo, undo{d, d.draftState})
-	return d
-}
-
-func (o *overlay) copyFromTree(hash uint32, path []byte) *draft {
-	if len(o.idle) == 0 {
-		d := &draft{number: nodes.ID(len(o.drafts))}
-		o.drafts, o.idle = append(o.drafts, d), append(o.idle, d)
-	}
-	d := o.idle[len(o.idle)-1]
-	o.idle = o.idle[:len(o.idle)-1]
-	d.path, d.hash = append(d.path[:0], path...), hash
-	o.index.Add(hash, d.number)
+	o.index.Add(hash, number)
 	id := o.tree.store.Find(path)
 	if d.exists = id != nodes.None; d.exists {
 		o.tree.store.ReadMeta(id, &d.Meta)
@@ -90,51 +94,72 @@ func (o *overlay) copyFromTree(hash uint32, path []byte) *draft {
 	return d
 }
 
-// rollBack restores what the transaction being prepared has changed.
-func (o *overlay) rollBack() {
-	for i := range o.undo {
-		o.undo[i].draft.draftState = o.undo[i].state
-	}
-}
-
-// forget drops the drafts that no transaction after zxid has touched.
-func (o *overlay) forget(zxid protocol.Zxid) {
-	for o.births.len() > 0 && o.births.all()[0].zxid <= zxid {
-		o.births.pop()
-	}
-	for o.uses.len() > 0 && o.uses.all()[0].zxid <= zxid {
-		u := o.uses.pop()
-		if d := u.draft; d.lastUse == u.zxid {
-			o.index.Remove(d.hash, d.number)
-			if d.acl = nil; cap(d.path) > maxIdlePathSize {
-				d.path = nil
-			}
-			o.idle = append(o.idle, d)
+func (o *overlay) push() *draft {
+	if int(o.end-o.first+o.first%draftsPerBlock) == o.blocks.Len()*draftsPerBlock {
+		if last := len(o.spare) - 1; last >= 0 {
+			o.blocks.Push(o.spare[last])
+			o.spare = o.spare[:last]
+		} else {
+			o.blocks.Push(new(draftBlock))
 		}
 	}
-	if o.uses.len() == 0 && len(o.idle) > maxIdleDrafts {
-		*o = newOverlay(o.tree)
+	o.end++
+	return o.at(o.end - 1)
+}
+
+// noteBirth records that a draft of the current transaction made an ephemeral.
+func (o *overlay) noteBirth(d *draft) { o.births.Push(uint32(o.latest(d.hash, d.path))) }
+
+// born calls each for the drafts that made ephemerals. A rollback leaves their
+// numbers to other drafts, so some may not have.
+func (o *overlay) born(each func(*draft)) {
+	for i := range o.births.Len() {
+		if number := *o.births.At(i); o.holds(number) {
+			each(o.at(number))
+		}
 	}
 }
 
-// A queue is first in, first out, and reuses its memory.
-type queue[T any] struct {
-	items []T
-	head  int
-}
+func (o *overlay) holds(number uint32) bool { return (number-o.first)&^numberBit < o.end-o.first }
 
-func (q *queue[T]) len() int { return len(q.items) - q.head }
-
-func (q *queue[T]) all() []T { return q.items[q.head:] }
-
-func (q *queue[T]) push(item T) {
-	if len(q.items) == cap(q.items) && q.head > len(q.items)/2 {
-		q.items, q.head = append(q.items[:0], q.all()...), 0
+// rollBack drops the drafts of the newest transaction.
+func (o *overlay) rollBack(zxid protocol.Zxid) {
+	for ; !o.empty() && o.at(o.end-1).zxid == zxid; o.end-- {
+		d, number := o.at(o.end-1), nodes.ID((o.end-1)|numberBit)
+		if d.previous == nodes.None {
+			o.index.Remove(d.hash, number)
+		} else {
+			o.index.Replace(d.hash, number, d.previous)
+			o.at(uint32(d.previous)).replaced = false
+		}
+		d.release()
 	}
-	q.items = append(q.items, item)
 }
 
-func (q *queue[T]) pop() T {
-	q.head++
-	return q.items[q.head-1]
+// forget drops the drafts of the transactions up to zxid.
+func (o *overlay) forget(zxid protocol.Zxid) {
+	for !o.empty() && o.at(o.first).zxid <= zxid {
+		d := o.at(o.first)
+		if !d.replaced {
+			o.index.Remove(d.hash, nodes.ID(o.first|numberBit))
+		}
+		d.release()
+		if o.first++; o.first%draftsPerBlock == 0 {
+			if block := o.blocks.Pop(); len(o.spare) < maxSpareBlocks {
+				o.spare = append(o.spare, block)
+			} else if o.empty() {
+				o.index = nodes.NewIndex()
+			}
+		}
+	}
+	for o.births.Len() > 0 && !o.holds(*o.births.Front()) {
+		o.births.Pop()
+	}
+}
+
+// release lets go of a long path's memory.
+func (d *draft) release() {
+	if len(d.path) > len(d.room) {
+		d.path = nil
+	}
 }

@@ -3,6 +3,7 @@ package datatree
 import (
 	"slices"
 
+	"github.com/gozk/gozk/datatree/internal/nodes"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
 )
@@ -104,11 +105,10 @@ func CreatesEphemeral(op protocol.Opcode, body []byte) bool {
 }
 
 func (p *Pending) begin(b []byte, h *protocol.TxnHeader) []byte {
-	if p.overlay.uses.len() == 0 {
+	if p.overlay.empty() {
 		p.digest.sum = p.tree.digest.sum // it may have applied older proposals since NewPending
 	}
 	p.header, p.start, p.digestBefore = *h, len(b), p.digest.sum
-	p.overlay.undo = p.overlay.undo[:0]
 	return h.Append(b)
 }
 
@@ -129,7 +129,7 @@ func (p *Pending) end(b []byte, code protocol.Code) []byte {
 func (p *Pending) tooBig(b []byte) bool { return len(b)-p.start > p.options.MaxTxnBytes }
 
 func (p *Pending) rollBack() {
-	p.overlay.rollBack()
+	p.overlay.rollBack(p.header.Zxid)
 	p.digest.sum = p.digestBefore
 }
 
@@ -150,6 +150,7 @@ func (p *Pending) appendSingle(b []byte, r *Request) ([]byte, protocol.Code) {
 
 // appendMulti returns OK for a multi that fails in the ordinary way, entry by entry.
 func (p *Pending) appendMulti(b []byte, r *Request) ([]byte, protocol.Code) {
+	nodes.Warm(r.Body)
 	var err error
 	p.ops, err = protocol.DecodeMulti(p.ops[:0], r.Body, protocol.OpMulti)
 	defer clear(p.ops)
@@ -161,7 +162,7 @@ func (p *Pending) appendMulti(b []byte, r *Request) ([]byte, protocol.Code) {
 			return b, protocol.ErrMarshalling
 		}
 	}
-	p.tree.store.Prefetch(len(p.ops), func(i int) []byte { return p.ops[i].Path })
+	p.tree.store.Prefetch(len(p.ops), false, func(i int) []byte { return p.ops[i].Path })
 	b = jute.AppendInt32(b, int32(len(p.ops)))
 	failed := false
 	for i := range p.ops {

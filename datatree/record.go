@@ -15,7 +15,7 @@ func (p *Pending) recordCreate(parent, d *draft, s *protocol.Step) {
 	p.digest.noteData(&d.Meta, d.path, s.Data)
 	p.digest.add(d.path, &d.Meta)
 	if p.options.kindOf(d.Owner) == ephemeral {
-		p.overlay.births.push(use{p.header.Zxid, d})
+		p.overlay.noteBirth(d)
 	}
 }
 

@@ -175,7 +175,9 @@ func (t *Tree) Find(path []byte) (Node, bool) {
 // Prefetch loads the znodes at count paths into the processor's cache, and has no other
 // effect. A Find in a large tree mostly waits for memory; called before a run of
 // Finds or Prepares, Prefetch waits once for them all.
-func (t *Tree) Prefetch(count int, path func(i int) []byte) { t.store.Prefetch(count, path) }
+func (t *Tree) Prefetch(count int, withData bool, path func(i int) []byte) {
+	t.store.Prefetch(count, withData, path)
+}
 
 func storedPath(path []byte) []byte {
 	if string(path) == "/" {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
 
 	"github.com/rs/zerolog"
@@ -53,6 +54,7 @@ func newLogger() zerolog.Logger {
 func runServer(ctx context.Context, configFile string, log zerolog.Logger) error {
 	ctx, restoreSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
+	defer runtime.KeepAlive(tuneRuntime())
 	cfg, err := config.Check(configFile, os.Getenv)
 	for _, warning := range cfg.Warnings {
 		log.Warn().Msg(warning)

@@ -14,7 +14,7 @@ import (
 const applyAhead = 64
 
 func (c *Core) prefetchRequests(requests []Request) {
-	c.State.Tree.Prefetch(len(requests), func(i int) []byte { return protocol.PeekPath(requests[i].Body, 0) })
+	c.State.Tree.Prefetch(len(requests), false, func(i int) []byte { return protocol.PeekPath(requests[i].Body, 0) })
 }
 
 func (c *Core) prefetchOpen(applying protocol.Zxid) {
@@ -24,13 +24,13 @@ func (c *Core) prefetchOpen(applying protocol.Zxid) {
 	open := c.node.Open()
 	if open = open[:min(len(open), applyAhead)]; len(open) > 0 {
 		c.prefetchedTo = open[len(open)-1].Zxid
-		c.State.Tree.Prefetch(len(open), func(i int) []byte { return protocol.PeekPath(open[i].Data, protocol.TxnHeaderSize) })
+		c.State.Tree.Prefetch(len(open), false, func(i int) []byte { return protocol.PeekPath(open[i].Data, protocol.TxnHeaderSize) })
 	}
 }
 
 func (c *Core) prefetchForwarded(packets []quorum.Packet) {
 	const headerSize = 16
 	if c.lead != nil && slices.ContainsFunc(packets, func(p quorum.Packet) bool { return p.Type == quorum.Request }) {
-		c.State.Tree.Prefetch(len(packets), func(i int) []byte { return protocol.PeekPath(packets[i].Data, headerSize) })
+		c.State.Tree.Prefetch(len(packets), false, func(i int) []byte { return protocol.PeekPath(packets[i].Data, headerSize) })
 	}
 }

@@ -9,11 +9,6 @@ import (
 )
 
 const (
-	// Above fullLoad, a batch of requests waits. One of at most smallBatch bytes
-	// may pass until hardLoad, so heavy writers cannot starve a light one.
-	fullLoad   = 4 << 20
-	hardLoad   = 16 << 20
-	smallBatch = 2 << 10
 	// Above fullDiskLoad, the server stops reading from its peers.
 	fullDiskLoad = 64 << 20
 	// drainTime is how long a stopping leader waits for its open proposals.
@@ -34,10 +29,9 @@ func (SystemClock) UnixMilli() int64 { return time.Now().UnixMilli() }
 // A Replica runs a Core. Whichever goroutine has an event steps the core itself,
 // under one lock; the log, snapshots and timers each have a goroutine.
 type Replica struct {
-	network *peer.Network
-	workers sync.WaitGroup
-	// turnstile makes large batches wait their turn.
-	turnstile sync.Mutex
+	network   *peer.Network
+	workers   sync.WaitGroup
+	inbox     inbox
 	unsynced  chan struct{}
 	modeMoved chan struct{}
 	done      chan struct{}
@@ -107,33 +101,19 @@ func (r *Replica) Stop() error {
 // Close frees the tree of a stopped replica.
 func (r *Replica) Close() { r.core.Close() }
 
-// Submit takes a connection's next requests. It blocks while the server is full.
-func (r *Replica) Submit(origin Origin, requests []Request) {
-	size := 0
-	for i := range requests {
-		size += len(requests[i].Body) + requestOverhead
-	}
-	limit := hardLoad
-	if size > smallBatch {
-		limit = fullLoad
-		r.turnstile.Lock()
-		defer r.turnstile.Unlock()
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for r.err == nil && r.core.Load() > limit && !origin.Closed() {
-		r.stepped.Wait()
-	}
-	r.stepLocked(func() { r.core.Submit(origin, requests) })
-}
-
 func (r *Replica) step(event func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.stepLocked(event)
 }
 
+// stepLocked takes an event, and then the requests that have been waiting.
 func (r *Replica) stepLocked(event func()) {
+	r.stepOnce(event)
+	r.admit()
+}
+
+func (r *Replica) stepOnce(event func()) {
 	if r.err != nil {
 		return
 	}

@@ -18,7 +18,7 @@ func (c *Conn) prefetchFrames(input []byte) int {
 	for ; count < readAhead && len(d.Rest()) > 0; count++ {
 		paths[count] = protocol.PeekPath(d.Buffer(), requestHeaderSize)
 	}
-	c.hub.State.Tree.Prefetch(count, func(i int) []byte { return paths[i] })
+	c.hub.State.Tree.Prefetch(count, true, func(i int) []byte { return paths[i] })
 	return len(input) - len(d.Rest())
 }
 
@@ -27,5 +27,5 @@ func (c *Conn) prefetchQueued() {
 	for count < min(readAhead, c.queue.Len()) && !c.queue.At(count).submitted {
 		count++
 	}
-	c.hub.State.Tree.Prefetch(count, func(i int) []byte { return protocol.PeekPath(c.queue.At(i).body, 0) })
+	c.hub.State.Tree.Prefetch(count, true, func(i int) []byte { return protocol.PeekPath(c.queue.At(i).body, 0) })
 }

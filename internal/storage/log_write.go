@@ -16,8 +16,8 @@ const (
 	maxUnsynced = 1 << 20
 
 	// A sync is quicker when it allocates no blocks, so small batches write
-	// zeros ahead of themselves. For a large one that costs more than it saves.
-	smallBatch  = 96 << 10
+	// zeros ahead of themselves. For large ones that costs more than it saves.
+	smallBatch  = 32 << 10
 	minZeroFill = 4 << 10
 	maxZeroFill = 512 << 10
 )
@@ -34,6 +34,7 @@ type logWriter struct {
 	roll   bool
 
 	batch      []byte
+	usualBatch int   // a moving average of its length
 	batchBytes int64 // as counted by Unsynced
 	last       protocol.Zxid
 	spare      []entry
@@ -148,7 +149,8 @@ func (s *Store) commitBatch() error {
 	}
 	log, fresh := w.log, w.fresh
 	end := log.end + int64(len(w.batch))
-	if end > w.filled && len(w.batch) <= smallBatch {
+	w.usualBatch += (len(w.batch) - w.usualBatch) / 8
+	if end > w.filled && w.usualBatch <= smallBatch {
 		w.batch = append(w.batch, make([]byte, s.zeroFill(end))...)
 	}
 	w.filled = max(w.filled, log.end+int64(len(w.batch)))

@@ -46,10 +46,7 @@ func (x *Index) Add(hash uint32, id ID) {
 // Remove forgets a number that is in the index.
 func (x *Index) Remove(hash uint32, id ID) {
 	mask := uint32(len(x.entries) - 1)
-	hole := hash & mask
-	for x.entries[hole].id != id {
-		hole = (hole + 1) & mask
-	}
+	hole := x.position(hash, id)
 	// Pull back each later entry whose probe passed over the hole.
 	for i := (hole + 1) & mask; x.entries[i].id != None; i = (i + 1) & mask {
 		if (i-x.entries[i].hash)&mask >= (i-hole)&mask {
@@ -58,6 +55,18 @@ func (x *Index) Remove(hash uint32, id ID) {
 	}
 	x.entries[hole] = indexEntry{}
 	x.count--
+}
+
+// Replace puts another number in the place of one that is in the index.
+func (x *Index) Replace(hash uint32, old, id ID) { x.entries[x.position(hash, old)].id = id }
+
+func (x *Index) position(hash uint32, id ID) uint32 {
+	mask := uint32(len(x.entries) - 1)
+	i := hash & mask
+	for x.entries[i].id != id {
+		i = (i + 1) & mask
+	}
+	return i
 }
 
 func (x *Index) place(entry indexEntry) {

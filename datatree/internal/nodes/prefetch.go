@@ -8,10 +8,10 @@ const (
 	cacheLine     = 64
 )
 
-// Prefetch reads what Find and Data would for each of count paths. A lookup is
+// Prefetch reads what Find, and maybe Data, would for each of count paths. A lookup is
 // three loads, each needing the one before. Taking each load for many paths in
 // turn lets the processor overlap their cache misses.
-func (s *Store) Prefetch(count int, path func(i int) []byte) {
+func (s *Store) Prefetch(count int, withData bool, path func(i int) []byte) {
 	// A lone path has nothing to overlap with.
 	for start := 0; start+1 < count; start += prefetchBatch {
 		var room [prefetchBatch]uint32
@@ -19,11 +19,11 @@ func (s *Store) Prefetch(count int, path func(i int) []byte) {
 		for i := range hashes {
 			hashes[i] = s.index.Hash(path(start + i))
 		}
-		s.prefetch(hashes)
+		s.prefetch(hashes, withData)
 	}
 }
 
-func (s *Store) prefetch(hashes []uint32) {
+func (s *Store) prefetch(hashes []uint32, withData bool) {
 	var sum byte
 	for _, hash := range hashes {
 		sum += byte(s.index.entries[hash&uint32(len(s.index.entries)-1)].id)
@@ -39,10 +39,24 @@ func (s *Store) prefetch(hashes []uint32) {
 		sum += byte(n.czxid) + n.class // a slot spans two lines
 	}
 	for _, n := range slots {
-		blob := s.contents.blob(n.class, n.cell, min(int(n.nameLength+n.dataLength), prefetchBytes))
+		blob := s.name(n)
+		if withData {
+			blob = s.contents.blob(n.class, n.cell, min(int(n.nameLength+n.dataLength), prefetchBytes))
+		}
 		for at := 0; at < len(blob); at += cacheLine {
 			sum += blob[at] + blob[min(at+cacheLine, len(blob))-1]
 		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// Warm reads a record's bytes into the cache, all at once. Decoding it would
+// wait for them one length field after another.
+func Warm(record []byte) {
+	const longest = 16 << 10
+	var sum byte
+	for at := 0; at < min(len(record), longest); at += cacheLine {
+		sum += record[at]
 	}
 	runtime.KeepAlive(sum)
 }
