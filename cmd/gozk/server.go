@@ -54,7 +54,7 @@ func newLogger() zerolog.Logger {
 func runServer(ctx context.Context, configFile string, log zerolog.Logger) error {
 	ctx, restoreSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
-	defer runtime.KeepAlive(tuneRuntime())
+	defer runtime.KeepAlive(newBallast())
 	cfg, err := config.Check(configFile, os.Getenv)
 	for _, warning := range cfg.Warnings {
 		log.Warn().Msg(warning)
