@@ -3,6 +3,8 @@
 //
 //	go run ./compat-tests/sidebyside
 //	go run ./compat-tests/sidebyside --only gozk --sections standalone --workloads get,set-1x1 --rounds 1
+//	go run ./compat-tests/sidebyside --sections overload --scenarios connections,fan-out --scale 0.1
+//	go run ./compat-tests/sidebyside --soak 30m
 package main
 
 import (
@@ -32,6 +34,10 @@ type section struct {
 }
 
 func sections() []section {
+	return append(defaultSections(), section{"overload", (*comparison).overload}, section{"soak", (*comparison).soak})
+}
+
+func defaultSections() []section {
 	return []section{
 		{"standalone", (*comparison).standalone},
 		{"ensemble", (*comparison).ensemble},
@@ -56,6 +62,9 @@ func run() error {
 	if err != nil {
 		return err
 	}
+	if o.probe != "" {
+		return runProbe(ctx, o.probe)
+	}
 	c := &comparison{options: o}
 	if c.programs, err = o.findPrograms(); err != nil {
 		return err
@@ -75,10 +84,12 @@ func run() error {
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		}
+		if result != nil {
+			result.write(os.Stdout)
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		result.write(os.Stdout)
 	}
 	return nil
 }
@@ -90,17 +101,17 @@ type cluster struct {
 }
 
 // newCluster prepares a standalone server if voters is 0.
-func (c *comparison) newCluster(voters int) (*cluster, error) {
+func (c *comparison) newCluster(voters int, lines ...string) (*cluster, error) {
 	dir, err := os.MkdirTemp(c.scratch, "")
 	if err != nil {
 		return nil, err
 	}
-	ensemble, err := launch.New(dir, launch.Config{Voters: voters, Lines: c.configLines})
+	ensemble, err := launch.New(dir, launch.Config{Voters: voters, Lines: slices.Concat(lines, c.configLines)})
 	return &cluster{ensemble, dir}, err
 }
 
-func (c *comparison) startCluster(ctx context.Context, program *launch.Program, voters int) (*cluster, error) {
-	cl, err := c.newCluster(voters)
+func (c *comparison) startCluster(ctx context.Context, program *launch.Program, voters int, lines ...string) (*cluster, error) {
+	cl, err := c.newCluster(voters, lines...)
 	if err != nil {
 		return nil, err
 	}
