@@ -34,5 +34,6 @@ var libraryJars = []jar{
 	{"io.netty", "netty-handler", nettyVersion, "d0e4c6ee4779f59f6ab2fb5d388e4f57147c82270164b37945764bb9bda96a44"},
 	{"io.netty", "netty-resolver", nettyVersion, "b4cf2aeedd9fc7c8c439bbfe574f63cfe5b83392e88bbc07ca0e8424b7cff955"},
 	{"io.netty", "netty-transport", nettyVersion, "6251adc2a2921572382732a2db188d4f4f2251fd6ebb49c5d44bbf33d6bfb1a7"},
+	{"io.netty", "netty-transport-classes-epoll", nettyVersion, "55049554b799dc8e53bf234fffa36e001f7b5b65c32994b9bd59fc6356f1c52f"},
 	{"io.netty", "netty-transport-native-unix-common", nettyVersion, "8056e7637f9948f953314894cf995ab664711b66c73c4cd5b593ae84f0b1048c"},
 }

@@ -77,37 +77,19 @@ func lacking(feature string, harmless ...string) value {
 
 // refusedKeys ask for a protection that gozk cannot give.
 func refusedKeys() []key {
-	const builtIn = "org.apache.zookeeper.server.auth."
-	tls, sasl := lacking("TLS", "false"), lacking("SASL", "false")
 	return []key{
-		{"secureClientPort", inFile, tls},
-		{"secureClientPortAddress", inFile, tls},
-		{"sslQuorum", inFile, tls},
-		{"sslQuorumReloadCertFiles", inFile, tls},
-		{"portUnification", inFile, tls},
-		{"client.portUnification", anywhere, tls},
-		{"client.certReload", anywhere, tls},
-		{"ssl.*", anywhere, lacking("TLS", "false", "none")},
-		{"X509AuthenticationProvider.*", anywhere, tls},
-
-		{"java.security.auth.login.config", bareFlag, sasl},
-		{"sessionRequireClientSASLAuth", anywhere, sasl},
-		{"allowSaslFailedClients", anywhere, sasl},
-		{"sasl.serverconfig", anywhere, sasl},
-		{"superUser", anywhere, sasl},
-		{"letAnySaslUserDoX", anywhere, sasl},
-		{"SASLAuthenticationProvider.*", anywhere, sasl},
-		{"kerberos.*", anywhere, lacking("Kerberos", "false")},
-		{"security.auth_to_local", anywhere, lacking("Kerberos")},
-		{"quorum.auth.*", inFile, lacking("authentication between servers", "false")},
-
-		{"authProvider.*", anywhere, lacking("authentication providers other than digest and ip",
-			builtIn+"DigestAuthenticationProvider", builtIn+"IPAuthenticationProvider")},
-		{"DigestAuthenticationProvider.digestAlg", anywhere, lacking("digests other than SHA1", "SHA1", "SHA-1")},
-		{"DigestAuthenticationProvider.enabled", anywhere, lacking("turning the digest scheme off", "true")},
-		{"enforce.auth.*", anywhere, lacking("enforced authentication", "false")},
-		{"ensembleAuthName", anywhere, lacking("the ensemble scheme")},
-		{"audit.enable", anywhere, lacking("the audit log", "false")},
+		{"ssl.authProvider", anywhere, lacking("other providers for certificates", "x509")},
+		{"ssl.*", anywhere, lacking("this TLS setting", "false", "JDK")},
+		{"X509AuthenticationProvider.*", anywhere, lacking("this TLS setting")},
+		{"letAnySaslUserDoX", anywhere, lacking("an ACL id that stands for every SASL user")},
+		{"SASLAuthenticationProvider.*", anywhere, lacking("this SASL setting")},
+		{"quorum.auth.*", inFile, lacking("this SASL setting")},
+		{"enforce.auth.*", anywhere, lacking("this setting")},
+		{"kerberos.*", anywhere, lacking("this Kerberos setting", "false")},
+		{"java.security.krb5.realm", bareFlag, lacking("a realm outside krb5.conf")},
+		{"java.security.krb5.kdc", bareFlag, lacking("a KDC outside krb5.conf")},
+		{"audit.impl.class", anywhere, lacking("audit loggers written in Java",
+			"org.apache.zookeeper.audit.Slf4jAuditLogger", "org.apache.zookeeper.audit.Log4jAuditLogger")},
 
 		{"oraclePath", inFile, lacking("oracle quorums")},
 		{"db.autocreate", anywhere, lacking("withholding the vote of a server with no data", "true")},
@@ -120,7 +102,7 @@ func refusedKeys() []key {
 func inertKeys() []key {
 	const names = `
 		admin.enableServer admin.serverAddress admin.serverPort admin.* metricsProvider.className metricsProvider.*
-		IPAuthenticationProvider.usexforwardedfor audit.impl.class fips-mode
+		IPAuthenticationProvider.usexforwardedfor
 		jvm.pause.* jmx.* log.* root.logger console.threshold fsync.warningthresholdms pathStats.* messageTracker.*
 		serverCnxnFactory nio.* netty.* clientPortListenBacklog clientTcpKeepAlive tcpKeepAlive
 		globalOutstandingLimit connection_throttle_* request_throttle* request_stale_* throttled_op_wait_time

@@ -94,7 +94,7 @@ func (l *loader) settle() error {
 func newLoader(path string) *loader {
 	l := &loader{Config: Default(), given: map[string]entry{}, rejected: map[string]bool{}, clientPort: -1, createDataDir: true}
 	l.Path, l.digestScheme, l.secure = path, true, membership.Endpoint{Use: "secure client port", Port: -1}
-	l.keys = slices.Concat(l.serverKeys(), refusedKeys(), l.securityKeys(), inertKeys())
+	l.keys = slices.Concat(l.serverKeys(), l.securityKeys(), refusedKeys(), inertKeys())
 	return l
 }
 

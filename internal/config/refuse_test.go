@@ -99,19 +99,17 @@ func TestSecurityKeysAreNeverIgnored(t *testing.T) {
 		key, _, _ := strings.Cut(setting, "=")
 		wantProblems(t, files{"zoo.cfg": standalone + line}, flags, key+": gozk does not implement")
 	}
-	for setting := range strings.FieldsSeq(`secureClientPort=0 sslQuorum=True portUnification=true
-		quorum.auth.enableSasl=true quorum.auth.serverRequireSasl=true oraclePath=x`) {
+	for setting := range strings.FieldsSeq(`quorum.auth.other=true oraclePath=x`) {
 		refused(setting, "", setting)
 	}
-	for setting := range strings.FieldsSeq(`ssl.keyStore.password=hunter2 ssl.quorum.clientAuth=need
-		client.portUnification=true authProvider.1=x.SASLAuthenticationProvider sessionRequireClientSASLAuth=true
-		enforce.auth.enabled=true enforce.auth.schemes=digest kerberos.removeHostFromPrincipal=true superUser=x
-		X509AuthenticationProvider.superUser=x DigestAuthenticationProvider.digestAlg=SHA-256
-		DigestAuthenticationProvider.enabled=false audit.enable=true db.autocreate=false`) {
+	for setting := range strings.FieldsSeq(`ssl.keyStore.pasword=hunter2 ssl.quorum.context.supplier.class=x
+		ssl.authProvider=mine ssl.quorum.allowReverseDnsLookup=true authProvider.1=x.SASLAuthenticationProvider
+		enforce.auth.scheme=digest kerberos.other=true letAnySaslUserDoX=x X509AuthenticationProvider.other=x
+		audit.impl.class=x db.autocreate=false`) {
 		refused(setting, "", setting)
 		refused("", "-Dzookeeper."+setting, setting)
 	}
-	refused("", "-Djava.security.auth.login.config=jaas.conf", "login.config")
+	refused("", "-Djava.security.krb5.kdc=x", "krb5.kdc")
 
 	c := loadText(t, standalone+"quorum.auth.enableSasl=false\nDigestAuthenticationProvider.digestAlg=SHA1\nssl.clientAuth=none\naudit.enable=false", "")
 	if len(c.Warnings) > 0 {

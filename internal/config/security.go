@@ -32,6 +32,7 @@ type Security struct {
 	SASLSuperUsers    []string
 	SASLSuperPassword string
 	AllowFailedSASL   bool
+	NoDigestMD5       bool
 	QuorumSASL        QuorumSASL
 
 	Audit bool
@@ -81,6 +82,7 @@ func (l *loader) securityKeys() []key {
 		{"java.security.auth.login.config", bareFlag, jaasPath(&l.JAASFile)},
 		{"java.security.krb5.conf", bareFlag, text(&l.Krb5Conf)},
 		{"sasl.serverconfig", anywhere, text(&l.SASLSection)},
+		{"fips-mode", anywhere, boolean(&l.NoDigestMD5)},
 		{"allowSaslFailedClients", anywhere, boolean(&l.AllowFailedSASL)},
 		{"superUser", anywhere, value{l.addSuperUser, func() string { return l.given["superUser"].value }}},
 		{"superUser*", anywhere, value{set: l.addSuperUser}},

@@ -99,7 +99,7 @@ func initiate(name, realm string, ticket messages.Ticket, key types.EncryptionKe
 	message, err := request.Marshal()
 
 	context := securityContext{key: key, sequence: proof.SeqNumber}
-	choose := func(token []byte) ([]byte, stage, error) {
+	choose := func(token []byte) ([]byte, stage, error) { //nolint:unparam // a stage
 		if err := context.checkNoLayer(token); err != nil {
 			return nil, nil, err
 		}

@@ -42,7 +42,7 @@ func (s *server) Accept(remote netip.Addr, admit func(string) error) sasl.Step {
 		context securityContext
 		name    string
 	)
-	finish := func(token []byte) ([]byte, stage, error) {
+	finish := func(token []byte) ([]byte, stage, error) { //nolint:unparam // a stage
 		if err := context.checkNoLayer(token); err != nil {
 			return nil, nil, err
 		}

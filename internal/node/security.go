@@ -145,5 +145,8 @@ func (l logins) section(name string) ([]jaas.Module, *sasl.KerberosLogin, error)
 			return nil, nil, fmt.Errorf("%s: expected DigestLoginModule or Krb5LoginModule; gozk runs no Java classes", module.Source)
 		}
 	}
+	if login == nil && l.cfg.NoDigestMD5 {
+		return nil, nil, fmt.Errorf("%s: %s asks for DIGEST-MD5, which fips-mode=true forbids", modules[0].Source, name)
+	}
 	return modules, login, nil
 }

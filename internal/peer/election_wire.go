@@ -17,13 +17,13 @@ const (
 	maxVoteFrame       = 512 << 10
 )
 
-// appendHello encodes what a dialler says first. Apache needs it in one write.
-func appendHello(b []byte, id int64, addresses []string, multiAddress bool) []byte {
+// encodeHello returns what a dialler says first. Apache needs it in one write.
+func encodeHello(id int64, addresses []string, multiAddress bool) []byte {
 	version := int64(helloSingleAddress)
 	if multiAddress {
 		version = helloMultiAddress
 	}
-	return jute.AppendString(jute.AppendInt64(jute.AppendInt64(b, version), id), strings.Join(addresses, "|"))
+	return jute.AppendString(jute.AppendInt64(jute.AppendInt64(nil, version), id), strings.Join(addresses, "|"))
 }
 
 func readHello(r io.Reader) (id int64, addresses []string, err error) {

@@ -112,7 +112,7 @@ func (n *Network) call(c *correspondent) {
 	defer cancel()
 	n.mu.Lock()
 	c.cancelDial, c.callBack = cancel, false
-	addresses, hello := c.addresses, appendHello(nil, n.ID, electionAddresses(n.self), n.MultiAddress)
+	addresses, hello := c.addresses, encodeHello(n.ID, electionAddresses(n.self), n.MultiAddress)
 	n.mu.Unlock()
 
 	conn, err := n.connect(ctx, addresses, hello)

@@ -74,12 +74,12 @@ func (c *Checker) Check(certificate, issuer *x509.Certificate, useOCSP bool) err
 // cached keeps to an answer that has not expired while its source is down.
 func (c *Checker) cached(issuer *x509.Certificate, key string, fetch func() answer) func() answer {
 	key += string(issuer.RawSubjectPublicKeyInfo)
-	refresh := func() (any, error) {
+	refresh := func() answer {
 		c.mu.Lock()
 		known := c.answers[key]
 		c.mu.Unlock()
 		if known.usable() && time.Since(known.fetched) < freshFor {
-			return known, nil
+			return known
 		}
 		a := fetch()
 		if a.fetched = time.Now(); a.err == nil && a.expires.IsZero() {
@@ -92,10 +92,10 @@ func (c *Checker) cached(issuer *x509.Certificate, key string, fetch func() answ
 			a = known
 		}
 		c.store(key, a)
-		return a, nil
+		return a
 	}
 	return func() answer {
-		a, _, _ := c.fetches.Do(key, refresh)
+		a, _, _ := c.fetches.Do(key, func() (any, error) { return refresh(), nil })
 		return a.(answer)
 	}
 }

@@ -32,11 +32,12 @@ func (c *Conn) ProveCertificate(subject string) error {
 // guard answers a SASL request, and any other that comes before the
 // authentication that is required. It reports whether it did.
 func (c *Conn) guard(r *request) (answered bool) {
-	if r.op == protocol.OpSASL {
+	switch {
+	case r.op == protocol.OpSASL:
 		c.stepSASL(r)
-	} else if r.op == protocol.OpAuth || c.checkRequired() {
+	case r.op == protocol.OpAuth, c.checkRequired():
 		return false
-	} else {
+	default:
 		c.out = protocol.ReplyHeader{Xid: r.xid, Code: protocol.ErrAuthRequired}.Append(c.out)
 		c.closeLocked(fmt.Errorf("a request came before authentication by one of %v", c.hub.Config.RequiredSchemes))
 	}

@@ -1,0 +1,82 @@
+package keystore
+
+import (
+	"bytes"
+	"crypto/x509"
+	"encoding/pem"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	jks "github.com/pavlo-v-chernykh/keystore-go/v4"
+	"github.com/youmark/pkcs8"
+	"software.sslmate.com/src/go-pkcs12"
+
+	"github.com/gozk/gozk/internal/testca"
+)
+
+const password = "hunter2"
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// encodings returns a store in each format, with the issuer before the leaf.
+func encodings(t *testing.T, key any, leaf, issuer *x509.Certificate) map[string][]byte {
+	block := func(kind string, der []byte) []byte { return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}) }
+	store, stored := jks.New(), bytes.Buffer{}
+	entry := jks.PrivateKeyEntry{
+		PrivateKey:       must(x509.MarshalPKCS8PrivateKey(key)),
+		CertificateChain: []jks.Certificate{{Type: "X509", Content: issuer.Raw}, {Type: "X509", Content: leaf.Raw}},
+	}
+	if store.SetPrivateKeyEntry("key", entry, []byte(password)) != nil || store.Store(&stored, []byte(password)) != nil {
+		t.Fatal("cannot write a JKS store")
+	}
+	return map[string][]byte{
+		"JKS":    stored.Bytes(),
+		"PKCS12": must(pkcs12.Modern.Encode(key, issuer, []*x509.Certificate{leaf}, password)),
+		"PEM": slices.Concat(block("CERTIFICATE", issuer.Raw), block("CERTIFICATE", leaf.Raw),
+			block("ENCRYPTED PRIVATE KEY", must(pkcs8.MarshalPrivateKey(key, []byte(password), nil)))),
+	}
+}
+
+func write(t *testing.T, data []byte) string {
+	path := filepath.Join(t.TempDir(), "store")
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func wantError(t *testing.T, store Store, want string) {
+	t.Helper()
+	if _, err := store.Key(); err == nil || !strings.Contains(err.Error(), store.Path+": "+want) || strings.Contains(err.Error(), password) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+}
+
+func TestFormats(t *testing.T) {
+	ca := testca.New(t)
+	own := ca.Issue("own")
+	for format, data := range encodings(t, own.Key, own.Certificate, ca.Certificate) {
+		store := Store{Path: write(t, data), PasswordPath: write(t, []byte(password+"\n"))}
+		if pair := must(store.Key()); !pair.Leaf.Equal(own.Certificate) || len(pair.Certificate) != 2 {
+			t.Errorf("%s: got %v in a chain of %d", format, pair.Leaf.Subject, len(pair.Certificate))
+		}
+		if _, err := own.Certificate.Verify(x509.VerifyOptions{Roots: must(store.Trusted())}); err != nil {
+			t.Errorf("%s: %v", format, err)
+		}
+		wantError(t, Store{Path: store.Path, Password: password + "x"}, "wrong password")
+		wantError(t, Store{Path: write(t, data[:len(data)/2]), Password: password}, "")
+	}
+	for _, data := range encodings(t, ca.Issue("other").Key, own.Certificate, ca.Certificate) {
+		wantError(t, Store{Path: write(t, data), Password: password}, "its private key does not match its certificate")
+	}
+	wantError(t, Store{Path: ca.TrustStore}, "it holds no RSA")
+	wantError(t, Store{Path: write(t, nil)}, "expected PEM, JKS or PKCS12")
+}
