@@ -5,3 +5,5 @@ package nodes
 func allocate(size int) []byte { return make([]byte, size) }
 
 func release([]byte) {}
+
+func discard([]byte, int) {}

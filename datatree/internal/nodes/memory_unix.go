@@ -21,7 +21,17 @@ func allocate(size int) []byte {
 	if err != nil {
 		panic(fmt.Errorf("cannot map %d bytes for znodes: %w", size, err))
 	}
+	if size >= hugePage {
+		preferHugePages(block)
+	}
 	return block
+}
+
+// discard frees the pages of a large block from an offset on. They stay usable.
+func discard(block []byte, from int) {
+	if from < len(block) {
+		_ = unix.Madvise(block[from:], unix.MADV_DONTNEED)
+	}
 }
 
 func release(block []byte) {

@@ -10,7 +10,7 @@ import (
 
 func (a *arena) held() (size int) {
 	for _, class := range a.classes {
-		size += int(class.cap) * class.cellSize
+		size += int(class.used) * class.cellSize
 	}
 	return size
 }
@@ -94,7 +94,7 @@ func TestSpaceFollowsShiftingSizes(t *testing.T) {
 			}
 		}
 	}
-	if held := s.contents.held(); held > len(sizes)*chunkBytes {
+	if held := s.contents.held(); held > len(sizes)*slackBytes {
 		t.Errorf("%d bytes are held for under 1 MB of data", held)
 	}
 	if s.Close(); s.contents.held()+s.lists.held() != 0 {

@@ -5,7 +5,15 @@ import (
 	"unsafe"
 )
 
-const chunkBytes = 1 << 20
+const (
+	// A vector doubles until it has smallBytes. Then it takes whole chunks, whose
+	// pages cost nothing until they are used.
+	smallBytes = 1 << 20
+	chunkBytes = 64 << 20
+	// slackBytes keep a length that hovers from freeing the same pages each time.
+	slackBytes = 2 * hugePage
+	hugePage   = 2 << 20
+)
 
 // A vector is an array of equal cells, held in chunks so that growing it never
 // copies much. A push may move the cells of the first chunk.
@@ -15,6 +23,7 @@ type vector struct {
 	shift    uint8 // a full chunk has 1<<shift cells
 	mask     uint32
 	len, cap uint32
+	used     uint32 // the greatest len since pages were last given back
 }
 
 func newVector(cellSize int) vector {
@@ -34,44 +43,49 @@ func (v *vector) push() uint32 {
 		v.grow()
 	}
 	v.len++
+	v.used = max(v.used, v.len)
 	return v.len - 1
 }
 
 func (v *vector) grow() {
 	full := v.mask + 1
-	if v.cap > 0 && v.cap < full {
-		old := v.chunks[0]
-		v.cap *= 2
-		v.chunks[0] = allocate(int(v.cap) * v.cellSize)
-		copy(v.chunks[0], old)
-		release(old)
+	if v.cap >= full {
+		v.chunks, v.cap = append(v.chunks, allocate(int(full)*v.cellSize)), v.cap+full
 		return
 	}
-	cells := full
-	if v.cap == 0 {
-		cells = max(full>>10, 1) // about 1 KiB
+	if v.cap = max(2*v.cap, uint32(1<<10/v.cellSize), 1); int(v.cap)*v.cellSize > smallBytes {
+		v.cap = full
 	}
-	v.chunks = append(v.chunks, allocate(int(cells)*v.cellSize))
-	v.cap += cells
+	block := allocate(int(v.cap) * v.cellSize)
+	for _, old := range v.chunks {
+		copy(block, old)
+		release(old)
+	}
+	v.chunks = [][]byte{block}
 }
 
-// pop drops the last cell. Half a chunk of slack keeps a length that hovers at
-// a chunk's edge from mapping and unmapping it each time.
+// pop drops the last cell.
 func (v *vector) pop() {
-	v.len--
-	if full := v.mask + 1; v.cap-v.len >= full+full/2 {
-		last := len(v.chunks) - 1
-		release(v.chunks[last])
-		v.chunks[last], v.chunks = nil, v.chunks[:last]
-		v.cap -= full
+	if v.len--; int(v.used-v.len)*v.cellSize < slackBytes {
+		return
 	}
+	v.used = v.len
+	current := v.len >> v.shift
+	for _, chunk := range v.chunks[current+1:] {
+		release(chunk)
+		v.cap -= v.mask + 1
+	}
+	clear(v.chunks[current+1:])
+	v.chunks = v.chunks[:current+1]
+	chunk, end := v.chunks[current], int(v.len&v.mask)*v.cellSize
+	discard(chunk, min((end+hugePage-1)&^(hugePage-1), len(chunk)))
 }
 
 func (v *vector) close() {
 	for _, chunk := range v.chunks {
 		release(chunk)
 	}
-	v.chunks, v.len, v.cap = nil, 0, 0
+	v.chunks, v.len, v.cap, v.used = nil, 0, 0, 0
 }
 
 // A pool holds pointer-free records under numbers that never change. Number 0
