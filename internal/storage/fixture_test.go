@@ -139,7 +139,12 @@ func (f *fixture) snapshot() {
 
 func (f *fixture) restart() (Recovered, error) {
 	f.Helper()
-	check(f, f.Close())
+	if mem, ok := f.opts.FS.(*vfs.Mem); ok {
+		_, _ = f.Sync() // it may be closed, or have failed
+		mem.Kill()
+	} else {
+		check(f, f.Close())
+	}
 	f.Store, f.state = must(Open(f.opts))(f), hashState{}
 	return f.Recover(&f.state)
 }
@@ -195,7 +200,7 @@ func (f *fixture) hasFiles(want string) {
 	f.Helper()
 	var names []string
 	for _, e := range must(f.fs.List(f.snapDir))(f) {
-		if e.Name != lockName {
+		if e.Name != lockName && e.Name != ownPrefix+reachName {
 			names = append(names, e.Name)
 		}
 	}

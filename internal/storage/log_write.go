@@ -223,5 +223,10 @@ func (s *Store) nameLog() error {
 	if err := vfs.RenameDurably(s.fs, vfs.TempPath(log.path), log.path); err != nil {
 		return err
 	}
+	if !s.hasReach && !s.opts.NoSync {
+		if err := s.recordReach(s.writer.last); err != nil {
+			return err
+		}
+	}
 	return s.resumeLog(log)
 }

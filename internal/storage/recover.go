@@ -57,6 +57,9 @@ func (s *Store) Recover(state State) (Recovered, error) {
 	if len(r.uncovered) > 0 {
 		return Recovered{}, fmt.Errorf("the older files do not reach transaction %v: %w", r.uncovered[0], r.damageErrors())
 	}
+	if err := s.checkReach(logs, w.last); err != nil {
+		return Recovered{}, err
+	}
 	r.Last = w.last
 	snapshots = snapshots[:len(snapshots)-len(r.damaged)]
 	return r.Recovered, s.rewrite(w.last, func() error {

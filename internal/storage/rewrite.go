@@ -43,6 +43,9 @@ func (s *Store) Truncate(zxid protocol.Zxid) error {
 		return fmt.Errorf("%w: it would end at %v, not %v", ErrCannotTruncate, w.last, zxid)
 	}
 	return s.rewrite(zxid, func() error {
+		if err := s.forgetReach(); err != nil {
+			return err
+		}
 		// The logs go first: a snapshot above zxid may be all that bridges a gap in them.
 		if err := s.adopt(w, logs, kept); err != nil {
 			return err
@@ -75,6 +78,9 @@ func (w *SnapshotWriter) Install() error {
 	snapshots = slices.DeleteFunc(snapshots, func(f *snapshotFile) bool { return f.path == w.snapshot.path })
 	older, newer := splitSnapshots(snapshots, zxid)
 	return s.rewrite(math.MinInt64, func() (err error) {
+		if err := s.forgetReach(); err != nil {
+			return err
+		}
 		// Once the snapshot has its name, any record above it would be replayed onto it.
 		if logs, err = s.trimLogs(cut, logs); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,9 +61,10 @@ type Store struct {
 	// housekeeping is held to publish, remove or cut files. Sync never waits for it.
 	housekeeping sync.Mutex
 
-	writing sync.Mutex
-	writer  logWriter
-	failure error // once set, nothing more is written
+	writing  sync.Mutex
+	writer   logWriter
+	hasReach bool
+	failure  error // once set, nothing more is written
 
 	smallFiles sync.Mutex
 
@@ -103,6 +105,9 @@ func Open(opts Options) (*Store, error) {
 		logDir:  filepath.Join(cmp.Or(opts.LogDir, opts.DataDir), versionDir),
 		catalog: catalog{readers: map[*LogReader]bool{}, drafts: map[*SnapshotWriter]bool{}},
 	}
+	if s.fs == vfs.OS() && sameDirectory(s.snapDir, s.logDir) {
+		s.logDir = s.snapDir
+	}
 	for _, dir := range s.dirs() {
 		if err := s.claim(dir); err != nil {
 			return nil, errors.Join(err, s.unlock())
@@ -112,6 +117,14 @@ func Open(opts Options) (*Store, error) {
 }
 
 func (s *Store) dirs() []string { return slices.Compact([]string{s.snapDir, s.logDir}) }
+
+// sameDirectory sees through two spellings of one path. The first is created.
+func sameDirectory(a, b string) bool {
+	_ = vfs.OS().MkdirAll(a) // claim reports a failure
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
 
 func (s *Store) claim(dir string) error {
 	if err := s.fs.MkdirAll(dir); err != nil {
@@ -151,6 +164,9 @@ func (s *Store) Close() error {
 		return nil
 	}
 	err := errors.Join(s.flush(), s.closeLog())
+	if err == nil && len(s.logs) > 0 {
+		err = s.recordReach(s.Durable())
+	}
 	s.failure = ErrClosed
 	s.smallFiles.Lock()
 	defer s.smallFiles.Unlock()
