@@ -37,7 +37,7 @@ func (p *Pending) access(path []byte, perm protocol.Perms, r *Request) (*draft, 
 	switch {
 	case !d.exists:
 		return nil, protocol.ErrNoNode
-	case !p.tree.Allows(d.acl, perm, r.Who):
+	case !p.verdicts.Allows(p.tree, d.acl, perm, r.Who):
 		return nil, protocol.ErrNoAuth
 	default:
 		return d, protocol.OK

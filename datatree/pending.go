@@ -35,6 +35,7 @@ type Pending struct {
 	digestBefore uint64
 	ops          []protocol.Op
 	sequenced    []byte
+	verdicts     Verdicts
 }
 
 // NewPending returns a view with no proposals.

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"errors"
-	"os"
 	"time"
 )
 
@@ -56,25 +54,27 @@ func (k *socket) send() {
 	}
 }
 
-// write fails if the client takes nothing for its session timeout.
+// write fails if the client does not take one slice within its session timeout.
 func (k *socket) write(out []byte) error {
-	for {
-		lingering := k.extendWriteDeadline()
-		n, err := k.conn.Write(out)
-		if n == 0 || lingering || !errors.Is(err, os.ErrDeadlineExceeded) {
+	const slice = 256 << 10
+	for ; len(out) > 0; out = out[min(len(out), slice):] {
+		k.extendWriteDeadline()
+		k.session.BeginWrite()
+		_, err := k.conn.Write(out[:min(len(out), slice)])
+		if err != nil {
 			return err
 		}
-		out = out[n:]
+		k.session.EndWrite()
 	}
+	return nil
 }
 
 // extendWriteDeadline moves the deadline in steps, since each move has a cost.
-func (k *socket) extendWriteDeadline() (lingering bool) {
+func (k *socket) extendWriteDeadline() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if !k.lingering && time.Until(k.writeDeadline) < k.patience {
 		k.writeDeadline = time.Now().Add(k.patience + k.patience/8)
 		_ = k.conn.SetWriteDeadline(k.writeDeadline)
 	}
-	return k.lingering
 }

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gozk/gozk/datatree"
 	"github.com/gozk/gozk/internal/fifo"
 	"github.com/gozk/gozk/internal/replica"
 	"github.com/gozk/gozk/internal/watch"
@@ -37,9 +38,13 @@ type Conn struct {
 	watcher   watch.Watcher[*Conn]
 	touched   atomic.Bool
 	held      atomic.Bool
-	isClosed  atomic.Bool
-	dirty     bool // only the replica's calls use it
-	replaced  bool // by a resume; under the hub's lock
+	// writes counts the starts and ends of writes, so it is odd during one.
+	writes     atomic.Uint32
+	writesSeen uint32 // by the last Touched
+	stuck      atomic.Bool
+	isClosed   atomic.Bool
+	dirty      bool // only the replica's calls use it
+	replaced   bool // by a resume; under the hub's lock
 
 	// The handshake sets these.
 	id            int64
@@ -61,7 +66,8 @@ type Conn struct {
 	nextOp        protocol.Opcode // of the request that is paused
 	sentMalformed bool
 	// who is replaced, never changed, and only while the queue is empty.
-	who []protocol.Identity
+	who      []protocol.Identity
+	verdicts datatree.Verdicts
 	// queue holds the unanswered requests. Its oldest waits for the replica.
 	queue  fifo.Queue[request]
 	bodies []byte
@@ -114,6 +120,27 @@ func (c *Conn) Timeout() (timeout time.Duration, local bool) {
 // Hold marks the time in which the server, not the client, is the reason that
 // nothing is read. The session stays alive meanwhile.
 func (c *Conn) Hold(held bool) { c.held.Store(held) }
+
+// BeginWrite and EndWrite surround each write to the socket. A client that is
+// stuck in one is not being held, and its session can expire.
+func (c *Conn) BeginWrite() { c.writes.Add(1) }
+
+// EndWrite follows a write that succeeded.
+func (c *Conn) EndWrite() {
+	if c.writes.Add(1); c.stuck.Load() {
+		c.stuck.Store(false)
+		c.hub.touch(c)
+	}
+}
+
+// waitsForServer reports whether the session is silent through no fault of its client's.
+func (c *Conn) waitsForServer() bool {
+	writes := c.writes.Load()
+	stuck := writes%2 == 1 && writes == c.writesSeen
+	c.writesSeen = writes
+	c.stuck.Store(stuck)
+	return c.held.Load() && (!stuck || c.writes.Load() != writes)
+}
 
 // Close ends the connection once its output is sent. The session lives on.
 func (c *Conn) Close(cause error) {

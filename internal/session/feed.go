@@ -63,6 +63,9 @@ func (c *Conn) Feed(input []byte) (fed Fed) {
 			break
 		}
 		fed.Consumed += 4 + len(payload)
+		if op := opcodeOf(payload); op == protocol.OpMultiRead || op == protocol.OpGetEphemerals {
+			break // one can cost as much as a whole run
+		}
 	}
 	c.account()
 	// A handshake counts, so that its timeout has the last word over an earlier connection's.
@@ -101,6 +104,10 @@ func (c *Conn) nextFrame(input []byte) (payload []byte, need int) {
 	return nil, 0
 }
 
+func opcodeOf(payload []byte) protocol.Opcode {
+	return protocol.Opcode(binary.BigEndian.Uint32(payload[4:]))
+}
+
 // admits reports whether a request can be taken now. Identities change only
 // between requests, so each has those that it arrived with.
 func (c *Conn) admits(op protocol.Opcode) bool {
@@ -111,7 +118,7 @@ func (c *Conn) admits(op protocol.Opcode) bool {
 // take handles one request, unless it has to wait.
 func (c *Conn) take(payload []byte, now time.Duration) (taken bool) {
 	r := request{
-		xid: int32(binary.BigEndian.Uint32(payload)), op: protocol.Opcode(binary.BigEndian.Uint32(payload[4:])),
+		xid: int32(binary.BigEndian.Uint32(payload)), op: opcodeOf(payload),
 		body: payload[requestHeaderSize:], arrived: now,
 	}
 	if !c.admits(r.op) {

@@ -92,6 +92,9 @@ func (h *Hub) admit(c *Conn, hello *protocol.Handshake) (previous *Conn, err err
 	case id == 0:
 		id = h.newSessionID(passwords.Keyed())
 		local = h.mode == replica.ReadOnly || h.Config.LocalSessions && h.mode != replica.Standalone
+	case id&auth.KeyedSessionBit != 0 && passwords.Key == nil:
+		// Calling it expired would end a session that another server can check.
+		return nil, errors.New("this server has not been given the key to the session's password")
 	case !passwords.Accept(id, hello.Password):
 		return nil, fmt.Errorf("%w for %s", errWrongPassword, protocol.SessionName(id))
 	}

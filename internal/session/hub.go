@@ -178,7 +178,7 @@ func (h *Hub) Touched(report func(session int64, timeoutMs int32)) {
 	h.mu.Unlock()
 	for _, c := range touched {
 		c.touched.Store(false)
-		if c.held.Load() {
+		if c.waitsForServer() {
 			h.touch(c)
 		}
 		report(c.id, c.timeoutMs)

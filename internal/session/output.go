@@ -16,7 +16,7 @@ const (
 	// closeBytes of them the connection closes.
 	closeBytes = 64 << 20
 	// Past serverBytes for all clients together, each gets one reply at a time
-	// and strainedCloseBytes.
+	// of at most strainedCloseBytes, and as much in events while it is not reading.
 	serverBytes        = 256 << 20
 	strainedCloseBytes = 2 << 20
 )
@@ -100,7 +100,7 @@ func (c *Conn) full() bool {
 
 // overflows closes the connection if it holds too many bytes that cannot wait.
 func (c *Conn) overflows(bytes int) bool {
-	if bytes <= strainedCloseBytes || bytes <= closeBytes && !c.strained() {
+	if bytes <= strainedCloseBytes || bytes <= closeBytes && (len(c.sending) == 0 || !c.strained()) {
 		return false
 	}
 	c.closeLocked(errNotReading)
@@ -112,7 +112,7 @@ func (c *Conn) overflows(bytes int) bool {
 func (c *Conn) notify(zxid protocol.Zxid, event protocol.EventType, path []byte, acl []protocol.ACL) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.phase == closed || !c.hub.State.Tree.Allows(acl, protocol.PermRead, c.who) || c.overflows(c.eventBytes) {
+	if c.phase == closed || !c.allowed(acl, protocol.PermRead) || c.overflows(c.eventBytes) {
 		return
 	}
 	before := len(c.out)

@@ -31,7 +31,7 @@ func (c *Conn) read(b []byte, op *protocol.Op) ([]byte, protocol.Code) {
 			c.hub.watches.Add(&c.watcher, op.Path, watch.Data)
 		}
 		return b, protocol.ErrNoNode
-	case !tree.Allows(node.ACL(), needs, c.who):
+	case !c.allowed(node.ACL(), needs):
 		return b, protocol.ErrNoAuth
 	}
 	kind := watch.Data
@@ -59,9 +59,13 @@ func (c *Conn) read(b []byte, op *protocol.Op) ([]byte, protocol.Code) {
 	return b, protocol.OK
 }
 
+func (c *Conn) allowed(acl []protocol.ACL, anyOf protocol.Perms) bool {
+	return c.verdicts.Allows(c.hub.State.Tree, acl, anyOf, c.who)
+}
+
 // visibleACL hides password hashes from all but the znode's administrators.
 func (c *Conn) visibleACL(acl []protocol.ACL) []protocol.ACL {
-	if c.hub.State.Tree.Allows(acl, protocol.PermAdmin, c.who) {
+	if c.allowed(acl, protocol.PermAdmin) {
 		return acl
 	}
 	acl = slices.Clone(acl)
@@ -85,6 +89,8 @@ func (c *Conn) multiRead(b, body []byte) ([]byte, protocol.Code) {
 		c.hub.Log.Warn().Str("session", protocol.SessionName(c.id)).
 			Err(fmt.Errorf("its reply of %d bytes is over %d", size, maxMultiReadBytes)).Msg("refusing a multiRead")
 		return b, protocol.ErrBadArguments
+	} else if size > strainedCloseBytes && c.strained() {
+		return b, protocol.ErrThrottled
 	}
 	for i := range ops {
 		op := &ops[i]

@@ -83,7 +83,7 @@ func (c *Conn) restoreWatch(path []byte, kind watch.Kinds, awaited protocol.Even
 		awaited == protocol.EventDataChanged && node.Stat().Mzxid <= seen,
 		awaited == protocol.EventChildrenChanged && node.Stat().Pzxid <= seen:
 		c.hub.watches.Add(&c.watcher, path, kind)
-	case tree.Allows(node.ACL(), protocol.PermRead, c.who):
+	case c.allowed(node.ACL(), protocol.PermRead):
 		c.sendEvent(protocol.NoZxid, awaited, path)
 	}
 }
