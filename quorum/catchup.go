@@ -92,7 +92,7 @@ func (n *Node) continueSync(l *learner) {
 	if l.Native && n.Reconfig {
 		l.Link.Send(Packet{Type: ActiveMembers, Data: n.membersText})
 	}
-	l.phase = live
+	l.phase, l.acked = live, n.history.committed
 	l.Link.Send(Packet{Type: NewLeader, Zxid: protocol.EpochStart(n.currentEpoch), Data: members.Text()})
 	if !l.Observer {
 		for _, txn := range n.history.open() {

@@ -159,10 +159,17 @@ func (n *Node) adoptNewerMembers(from int64, text []byte) {
 func (n *Node) weigh(from int64, vote Vote) {
 	e := &n.election
 	e.heard[from] = vote
+	// A vote can name this server as it was before a restart, in a round that it
+	// has forgotten or with a history that it has lost. A new round clears that.
+	if vote.Candidate.ID == n.ID && vote.Round >= e.round && (vote.Round > e.round && vote.Role != Looking ||
+		vote.Role == Looking && vote.Candidate.compare(n.ownCandidate()) > 0 && n.members.IsVoter(n.ID)) {
+		e.round = vote.Round
+		n.look("a vote names this server as it was before a restart")
+		return
+	}
 	// A non-voter backs the best candidate too: unknown to it, the membership
 	// that the candidate must finish installing may count it.
-	if vote.Role == Looking || vote.Candidate.ID == n.ID && vote.Round > e.round {
-		// The second is a follower that chose this server before it restarted.
+	if vote.Role == Looking {
 		switch {
 		case vote.Round > e.round:
 			e.round = vote.Round

@@ -95,8 +95,11 @@ func (n *Node) becomeUpToDate() {
 
 func (n *Node) takeProposal(zxid protocol.Zxid, data []byte) error {
 	u := n.upstream
-	d := jute.NewDecoder(data)
-	if header := protocol.DecodeTxnHeader(&d); d.Err() != nil || header.Zxid != zxid || zxid.Epoch() > u.epoch {
+	// Once logged, a record that cannot be read would stop every later start.
+	if err := u.decoded.Decode(data); err != nil {
+		return err
+	}
+	if u.decoded.Zxid != zxid || zxid.Epoch() > u.epoch {
 		return fmt.Errorf("proposal %v is malformed", zxid)
 	}
 	// A fuzzy snapshot is followed by transactions that it may already hold.
@@ -161,7 +164,8 @@ func (n *Node) takeCommit(p Packet) error {
 // order, as an Apache leader requires.
 func (n *Node) acknowledge() {
 	u := n.upstream
-	if u.phase < synced || n.role == Observing {
+	// Under Apache, the membership is not known to be active until UpToDate.
+	if u.phase < synced || u.phase == synced && !u.native || n.role == Observing {
 		return
 	}
 	for u.acked < n.history.lastSynced {

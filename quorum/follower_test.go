@@ -42,10 +42,11 @@ func TestProposalsStayOpenAcrossNewLeader(t *testing.T) {
 	s.node.Durable(zxid(2, 2))
 	s.expect("log 2:1", "log 2:2")
 	leader.says(quorum.NewLeader, zxid(2, 0))
-	s.expect("flush", "current epoch 2", "c: ACK 2:0", "c: ACK 2:1", "c: ACK 2:2")
+	s.expect("flush", "current epoch 2", "c: ACK 2:0")
 	leader.says(quorum.Commit, zxid(2, 1))
 	leader.says(quorum.Proposal, zxid(2, 3))
-	s.expect("apply 2:1", "log 2:3")
+	leader.says(quorum.UpToDate, -1)
+	s.expect("apply 2:1", "log 2:3", "c: ACK 2:0", "serve as follower", "c: ACK 2:1", "c: ACK 2:2")
 	s.node.Durable(zxid(2, 3))
 	s.expect("c: ACK 2:3")
 }
@@ -60,7 +61,7 @@ func TestAFuzzySnapshotIsKeptOnlyWithItsTransactions(t *testing.T) {
 	leader.says(quorum.Proposal, zxid(2, 10))
 	s.expect("adopt snapshot", "apply 2:8", "apply 2:9")
 	leader.says(quorum.NewLeader, zxid(2, 0))
-	s.expect("keep snapshot", "log 2:10", "flush", "current epoch 2", "c: ACK 2:0", "c: ACK 2:10")
+	s.expect("keep snapshot", "log 2:10", "flush", "current epoch 2", "c: ACK 2:0")
 }
 
 func TestAnInterruptedSnapshotLeavesNoTrace(t *testing.T) {
@@ -77,6 +78,13 @@ func TestAHoleInTheHistoryEndsTheLink(t *testing.T) {
 	s, leader := following(t)
 	leader.says(quorum.Diff, zxid(1, 7))
 	leader.says(quorum.Proposal, zxid(1, 7))
+	s.expect("c: close", "flush")
+}
+
+func TestAnUnreadableProposalIsNotLogged(t *testing.T) {
+	s, leader := following(t)
+	leader.says(quorum.Diff, zxid(1, 6))
+	s.node.Receive(leader, quorum.Packet{Type: quorum.Proposal, Zxid: zxid(1, 6), Data: txn(zxid(1, 6)).Data[:34]})
 	s.expect("c: close", "flush")
 }
 

@@ -69,13 +69,13 @@ func TestASyncNeedsProofOfLeadership(t *testing.T) {
 func TestOpenProposalsFollowNewLeader(t *testing.T) {
 	s, one := leading(t)
 	first := s.propose()
-	s.join(3, zxid(1, 5))
+	s.join(3, first) // it had logged that one
 	s.propose()
 	s.skip()
 	s.node.Durable(first)
 	one.says(quorum.Ack, first)
 	s.expect("1: COMMIT 2:1", "apply 2:1",
-		"3: DIFF 1:5", "3: PROPOSAL 2:1", "3: COMMIT 2:1", "3: NEWLEADER 2:0", "3: PROPOSAL 2:2")
+		"3: DIFF 2:1", "3: NEWLEADER 2:0", "3: PROPOSAL 2:2")
 }
 
 func TestHowALearnerIsSynced(t *testing.T) {
@@ -106,6 +106,36 @@ func TestAMemberWithALaterEpochBringsANewOne(t *testing.T) {
 	}
 	s.learner(1, 2)
 	s.expect("accepted epoch 8", "1: LEADERINFO 8:0")
+}
+
+func TestAFollowerWithAHungDiskIsDroppedAndAnotherCanJoin(t *testing.T) {
+	s, hung := leading(t)
+	z := s.propose()
+	s.node.Durable(z)
+	three := s.join(3, zxid(1, 5))
+	s.expect("3: DIFF 1:5", "3: NEWLEADER 2:0", "3: PROPOSAL 2:1")
+	three.says(quorum.Ack, zxid(2, 0))
+	three.says(quorum.Ack, z)
+	s.expect("1: COMMIT 2:1", "3: COMMIT 2:1", "apply 2:1", "3: UPTODATE -1:-1")
+	for range 6 {
+		hung.says(quorum.Ping, 1)
+		three.says(quorum.Ping, 1)
+		s.pass(time.Second)
+	}
+	if learners := s.node.Learners(); len(learners) != 1 || learners[0].ID != 3 {
+		t.Errorf("the learners are %+v", learners)
+	}
+}
+
+func TestImpossibleZxidsCloseOnlyTheirLink(t *testing.T) {
+	s, _ := leading(t)
+	s.learner(3, 1<<30)
+	s.expect("3: close")
+	three := s.join(3, zxid(1, 5))
+	s.skip()
+	three.says(quorum.Ack, zxid(2, 0))
+	three.says(quorum.Ack, zxid(99, 0))
+	s.expect("3: close")
 }
 
 func TestASlowOrSilentFollowerIsDropped(t *testing.T) {

@@ -10,8 +10,12 @@ import (
 	"github.com/gozk/gozk/protocol"
 )
 
-// maxStrangers bounds the links that are not known to come from a member.
-const maxStrangers = 128
+const (
+	// maxStrangers bounds the links that are not known to come from a member.
+	maxStrangers = 128
+	// maxEpochJump keeps one bad greeting from using up the epochs.
+	maxEpochJump = 1 << 20
+)
 
 // A phase is how far a learner's link has come. Both of its ends track it.
 type phase int
@@ -49,6 +53,9 @@ type learner struct {
 	syncAt protocol.Zxid
 	acked  protocol.Zxid
 	echoed protocol.Zxid
+	// ackedBefore is how far it had come at progressAt.
+	ackedBefore protocol.Zxid
+	progressAt  time.Duration
 }
 
 // Learners lists the servers that take their history from this one.
@@ -75,7 +82,7 @@ func (n *Node) Accept(link Link) {
 	if len(strangers) >= maxStrangers {
 		n.drop(strangers[0], "too many links from servers that are not members")
 	}
-	n.learners = append(n.learners, &learner{Learner: Learner{Link: link}, heard: n.host.Now()})
+	n.learners = append(n.learners, &learner{Learner: Learner{Link: link}, heard: n.host.Now(), progressAt: n.host.Now()})
 }
 
 func (n *Node) learnerOn(link Link) *learner {
@@ -120,7 +127,7 @@ func (n *Node) closeLearners() {
 func (n *Node) fromLearner(l *learner, p Packet) {
 	switch {
 	case p.Type == Ack && l.phase >= synced:
-		if p.Zxid > n.history.last && p.Zxid.Counter() != 0 {
+		if p.Zxid > max(n.history.last, protocol.EpochStart(n.currentEpoch)) {
 			n.drop(l, "it acknowledged "+p.Zxid.String()+", which was never proposed")
 			return
 		}
@@ -150,6 +157,9 @@ func (n *Node) greet(l *learner, p Packet) {
 	case !ok || p.Zxid < 0 || p.Zxid.Epoch() >= math.MaxInt32-1:
 		n.drop(l, "malformed greeting")
 		return
+	case p.Zxid.Epoch() > n.acceptedEpoch+maxEpochJump:
+		n.drop(l, "its epoch is implausibly high")
+		return
 	case g.id == n.ID:
 		n.drop(l, "it claims this server's id")
 		return
@@ -175,9 +185,9 @@ func (n *Node) takePromise(l *learner, p Packet) {
 		n.drop(l, "malformed epoch acknowledgement")
 		return
 	}
-	l.phase, l.catchup.After, l.syncAt = accepted, p.Zxid, n.history.last
+	l.phase, l.catchup.After = accepted, p.Zxid
 	if n.serving && p.Zxid.Epoch() == n.currentEpoch && p.Zxid.Counter() != 0 {
-		l.syncAt = max(l.syncAt, p.Zxid) // an observer can be ahead of a follower
+		l.syncAt = p.Zxid
 	}
 	if n.leader != nil {
 		n.checkPromise(l, history)
@@ -197,7 +207,7 @@ func (n *Node) advanceLearners() {
 		case l.phase == accepted && (n.serving || n.leader.confirmed) && n.history.committed >= l.syncAt:
 			n.startSync(l)
 		case l.phase == synced && n.serving:
-			l.phase, l.heard = upToDate, n.host.Now()
+			l.phase, l.heard, l.progressAt = upToDate, n.host.Now(), n.host.Now()
 			l.Link.Send(Packet{Type: UpToDate, Zxid: protocol.NoZxid})
 		case l.phase >= live && l.Link.Backlog() > n.Limits.BacklogBytes:
 			n.drop(l, "it has fallen too far behind")
@@ -253,8 +263,15 @@ func (n *Node) ping() {
 
 func (n *Node) wakeLearners(now time.Duration) {
 	for _, l := range n.learners {
-		if n.learnerOn(l.Link) != nil && now-l.heard > n.patience(l.phase == upToDate) {
+		if l.phase != upToDate || l.Observer || l.acked != l.ackedBefore || l.acked >= n.history.last {
+			l.ackedBefore, l.progressAt = l.acked, now
+		}
+		switch limit := n.patience(l.phase == upToDate); {
+		case n.learnerOn(l.Link) == nil:
+		case now-l.heard > limit:
 			n.drop(l, "it was silent for too long")
+		case now-l.progressAt > limit:
+			n.drop(l, "it acknowledged nothing for too long; its disk may have hung")
 		}
 	}
 	if n.serving && now-n.lastPing >= n.Tick/2 {

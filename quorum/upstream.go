@@ -37,6 +37,7 @@ type upstream struct {
 	// members came with NewLeader.
 	members *membership.Config
 	acked   protocol.Zxid
+	decoded protocol.Txn
 }
 
 func (n *Node) follow() {

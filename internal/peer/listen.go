@@ -33,7 +33,7 @@ func (n *Network) wantedPorts() (ports []port) {
 }
 
 // bind makes the listeners match this server's addresses.
-func (n *Network) bind() error {
+func (n *Network) bind() (errs []error) {
 	wanted := n.wantedPorts()
 	for p, listener := range n.listeners {
 		if !slices.Contains(wanted, p) {
@@ -41,7 +41,6 @@ func (n *Network) bind() error {
 			delete(n.listeners, p)
 		}
 	}
-	var errs []error
 	for _, p := range wanted {
 		if n.listeners[p] != nil {
 			continue
@@ -60,7 +59,7 @@ func (n *Network) bind() error {
 			accept.Loop(listener, n.Log, func(conn net.Conn) { n.workers.Go(func() { serve(conn) }) })
 		})
 	}
-	return errors.Join(errs...)
+	return errs
 }
 
 // keepBound owns the listeners until the network closes.
@@ -80,6 +79,6 @@ func (n *Network) keepBound(err error) {
 			}
 			return
 		}
-		err = n.bind()
+		err = errors.Join(n.bind()...)
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -95,15 +97,16 @@ func New(options Options, handler Handler) *Network {
 }
 
 // Start binds this server's ports. A name that does not resolve yet is retried
-// in the background; any other failure is returned.
+// in the background, and so is an interface that is down while another is up.
+// Any other failure is returned.
 func (n *Network) Start() error {
-	var unresolved *net.DNSError
-	err := n.bind()
-	n.workers.Go(func() { n.keepBound(err) })
-	if errors.As(err, &unresolved) {
-		return nil
-	}
-	return err
+	errs := n.bind()
+	fatal := slices.DeleteFunc(slices.Clone(errs), func(err error) bool {
+		_, unresolved := errors.AsType[*net.DNSError](err)
+		return unresolved || errors.Is(err, syscall.EADDRNOTAVAIL) && len(n.listeners) > 0
+	})
+	n.workers.Go(func() { n.keepBound(errors.Join(errs...)) })
+	return errors.Join(fatal...)
 }
 
 // Close ends every connection and waits for the goroutines. Links that were

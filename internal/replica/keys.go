@@ -16,6 +16,8 @@ import (
 const (
 	keysFile   = "sessionKey"
 	keysFormat = 1
+	// Servers that are not members are remembered, since they may be about to join.
+	maxNativeOutsiders = 256
 )
 
 // A keyring is what gozk servers share about session passwords. The leader's is
@@ -183,6 +185,12 @@ func (c *Core) learnKeys(report keyReport) {
 		keys = report.keyring
 	}
 	keys = keys.with(c.Config.ServerID, true).with(report.server, report.isNative)
+	if members := c.node.Members(); members != nil && len(keys.native) > len(members.Servers())+maxNativeOutsiders {
+		keys.native = slices.DeleteFunc(keys.native, func(id int64) bool {
+			_, member := members.Server(id)
+			return !member && id != report.server
+		})
+	}
 	if keys.key == nil && c.allNative(keys) {
 		keys.key = make(auth.SessionKey, auth.SessionKeySize)
 		_, err := io.ReadFull(c.Random, keys.key)

@@ -14,6 +14,8 @@ type sessionTable struct {
 	sessions  map[int64]*trackedSession
 	tick      time.Duration
 	nextCheck time.Duration
+	// deaf is set if the server has stopped reading its peers since the last check.
+	deaf bool
 }
 
 type trackedSession struct {
@@ -66,12 +68,13 @@ func (t *sessionTable) check(id int64, from quorum.Link) (code protocol.Code, kn
 func (c *Core) expireSessions() {
 	t, now := &c.lead.sessionTable, c.Clock.Elapsed()
 	c.Clients.Touched(func(id int64, timeoutMs int32) { t.touch(id, timeoutMs, now) })
+	t.deaf = t.deaf || c.DiskLoad() > fullDiskLoad
 	if now < t.nextCheck {
 		return
 	}
 	// If this server itself was stalled, the heartbeats are still in its sockets.
-	stalled := now-t.nextCheck > t.tick
-	t.nextCheck = now + t.tick
+	stalled := now-t.nextCheck > t.tick || t.deaf
+	t.nextCheck, t.deaf = now+t.tick, false
 	if stalled {
 		return
 	}

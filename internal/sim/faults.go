@@ -20,6 +20,7 @@ func allFaults() []fault {
 		{"crash in the next election", (*server).crashElection},
 		{"clean stop", (*server).stopCleanly},
 		{"stall", (*server).stall},
+		{"hung disk", func(s *server) { s.hungUntil = s.now + s.about(10*tick) }},
 		{"isolate", func(s *server) { s.partition(func(a, b *server) bool { return a == s || b == s }) }},
 		{"one-way partition", (*server).deafenOrMute},
 		{"random partition", func(s *server) { s.partition(func(_, _ *server) bool { return s.chance(0.3) }) }},
@@ -142,7 +143,7 @@ func (w *world) heal() {
 	w.calm = true
 	w.reconnect()
 	for _, s := range w.servers {
-		s.crashIn = 0
+		s.crashIn, s.hungUntil = 0, 0
 		if s.process != nil {
 			s.unstall(s.process)
 		}

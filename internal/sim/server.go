@@ -25,6 +25,8 @@ type server struct {
 	members, next *membership.Config // its config files
 	// crashIn counts the disk operations until a planned crash, if positive.
 	crashIn int
+	// hungUntil delays the syncs of the log, while all else goes on.
+	hungUntil time.Duration
 	// dark is set after a power loss: nothing answers, not even with a refusal.
 	dark bool
 	*process
@@ -161,7 +163,7 @@ func (s *server) step(event func()) {
 	}
 	if !p.syncing && p.store.Unsynced() > 0 {
 		p.syncing = true
-		s.later(s.about(s.shape.syncing), func() {
+		s.later(max(s.about(s.shape.syncing), s.hungUntil-s.now), func() {
 			p.syncing = false
 			if _, err := p.store.Sync(); s.survive(err) {
 				s.step(func() {})

@@ -83,6 +83,7 @@ func (w *world) chooseShape(standalone bool) shape {
 	cfg.DataDir, cfg.Tick, cfg.SkipACL, cfg.StandaloneEnabled = "/data", tick, true, false
 	cfg.ReconfigEnabled = s.reconfigures
 	cfg.SnapCount, cfg.PreAllocSize = pick(w, 10, 100, 100_000), 2<<10
+	cfg.ReadOnlyMode = w.chance(0.3)
 	cfg.ObserverMasterPort = pick(w, 0, observerMasterPort)
 	for _, f := range allFaults() {
 		for range pick(w, 0, 1, 1, 3) {
