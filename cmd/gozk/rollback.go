@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/hex"
 	"errors"
 	"net"
 	"os"
@@ -61,6 +62,8 @@ func (r *rollback) run(cfg *config.Config, cancel bool) (err error) {
 	if r.servers = cmp.Or(r.servers, localAddress(cfg)); r.servers == "" {
 		return errors.New("zoo.cfg names no client port; give --server")
 	}
+	// Only a holder of the key may change the announcement.
+	r.digests = append(r.digests, "gozk:"+hex.EncodeToString(r.key.Password(0)))
 	_, longest := cfg.SessionTimeouts()
 	if !cancel {
 		if err := r.announce(auth.RollbackAnnounced); err != nil {
@@ -77,7 +80,9 @@ func (r *rollback) run(cfg *config.Config, cancel bool) (err error) {
 	case <-time.After(longest):
 	case <-r.ctx.Done():
 	}
-	return r.use(r.ctx, func(s *remote.Session) error { return s.Delete(auth.RollbackPath, protocol.AnyVersion) })
+	return r.use(r.ctx, func(s *remote.Session) error {
+		return cmp.Or(s.Delete(rollbackPin, protocol.AnyVersion), s.Delete(auth.RollbackPath, protocol.AnyVersion))
+	})
 }
 
 // localAddress returns where the server of cfg is reached from its own machine.
@@ -92,14 +97,23 @@ func localAddress(cfg *config.Config) string {
 	return net.JoinHostPort(host, port)
 }
 
+// rollbackPin keeps the announcement from being deleted, which its parent's ACL
+// would allow to anyone.
+const rollbackPin = auth.RollbackPath + "/pin"
+
 // announce sets the rollback znode. Success drops every connection, this one
 // too, but only after its reply.
 func (r *rollback) announce(state auth.Rollback) error {
 	return r.use(r.ctx, func(s *remote.Session) error {
-		// Without the key, a client can only withdraw it.
-		_, err := s.Create(auth.RollbackPath, nil, protocol.OpenACL(), protocol.Persistent, 0)
-		if err != nil && !errors.Is(err, protocol.ErrNodeExists) {
-			return err
+		private := []protocol.ACL{{Perms: protocol.PermAll, Identity: protocol.Identity{Scheme: "auth"}}}
+		for _, path := range []string{auth.RollbackPath, rollbackPin} {
+			_, err := s.Create(path, nil, private, protocol.Persistent, 0)
+			if errors.Is(err, protocol.ErrNodeExists) {
+				err = s.SetACL(path, private, protocol.AnyVersion)
+			}
+			if err != nil {
+				return err
+			}
 		}
 		znode, err := s.Read(auth.RollbackPath, remote.Stat)
 		if err == nil {

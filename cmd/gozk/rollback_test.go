@@ -35,6 +35,11 @@ func TestRollbackAndCancelChangeThePasswordOfALiveSession(t *testing.T) {
 	}
 
 	wantExit(t, command(t, operator.Dir, "rollback", operator.ConfigFile()), 0, "Announced")
+	for _, meddling := range [][]string{{"set", auth.RollbackPath, "x"}, {"rm", auth.RollbackPath}, {"rm", auth.RollbackPath + "/pin"}} {
+		if out, err := command(t, operator.Dir, append(meddling, "--server", home.Addr)...).CombinedOutput(); err == nil {
+			t.Fatalf("a client without the key could %v: %s", meddling, out)
+		}
+	}
 	wantNewPassword(apaches)
 
 	// The command waits for the longest session timeout of the file that it is given.

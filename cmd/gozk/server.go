@@ -52,8 +52,6 @@ func newLogger() zerolog.Logger {
 }
 
 func runServer(ctx context.Context, configFile string, log zerolog.Logger) error {
-	ctx, restoreSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer restoreSignals()
 	defer runtime.KeepAlive(newBallast())
 	cfg, err := config.Check(configFile, os.Getenv)
 	for _, warning := range cfg.Warnings {
@@ -70,6 +68,12 @@ func runServer(ctx context.Context, configFile string, log zerolog.Logger) error
 	} else if err != nil {
 		return err
 	}
+	// Until here a signal ends the process at once, which the files are safe against.
+	ctx, restoreSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer restoreSignals()
+	if server.Addr() == nil && server.SecureAddr() == nil {
+		log.Warn().Msg("no clientPort is set, so no client can connect to this server")
+	}
 	dataDir, _ := filepath.Abs(cfg.DataDir)
 	line := log.Info().Stringer("address", server.Addr())
 	if secure := server.SecureAddr(); secure != nil {
@@ -83,5 +87,8 @@ func runServer(ctx context.Context, configFile string, log zerolog.Logger) error
 		log.Info().Msg("stopping")
 	case <-server.Done():
 	}
-	return server.Stop()
+	if err = server.Stop(); err != nil {
+		log.Error().Err(err).Msg("the server failed")
+	}
+	return err
 }
