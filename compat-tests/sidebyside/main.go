@@ -19,6 +19,7 @@ import (
 
 	"github.com/gozk/gozk/compat-tests/launch"
 	"github.com/gozk/gozk/internal/bench"
+	"github.com/gozk/gozk/internal/client"
 )
 
 // A comparison is one run of this command.
@@ -97,7 +98,8 @@ func run() error {
 // A cluster is a running ensemble with a directory of its own.
 type cluster struct {
 	*launch.Ensemble
-	dir string
+	dir    string
+	dialer client.Dialer
 }
 
 // newCluster prepares a standalone server if voters is 0.
@@ -107,7 +109,7 @@ func (c *comparison) newCluster(voters int, lines ...string) (*cluster, error) {
 		return nil, err
 	}
 	ensemble, err := launch.New(dir, launch.Config{Voters: voters, Lines: slices.Concat(lines, c.configLines)})
-	return &cluster{ensemble, dir}, err
+	return &cluster{ensemble, dir, c.dialer}, err
 }
 
 func (c *comparison) startCluster(ctx context.Context, program *launch.Program, voters int, lines ...string) (*cluster, error) {
@@ -132,7 +134,7 @@ func (cl *cluster) discard() {
 
 func (cl *cluster) fill(ctx context.Context, znodes, size int) (*bench.Tree, error) {
 	status("%v: creating %s znodes", cl.Members[0].Program, bench.FormatCount(float64(znodes)))
-	tree := &bench.Tree{Servers: cl.Addrs(), Znodes: znodes, Size: size}
+	tree := &bench.Tree{Servers: cl.Addrs(), Dialer: cl.dialer, Znodes: znodes, Size: size}
 	return tree, tree.Create(ctx)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gozk/gozk/compat-tests/launch"
+	"github.com/gozk/gozk/internal/client"
 )
 
 type options struct {
@@ -23,6 +24,7 @@ type options struct {
 	scenarios                        []string
 	scale                            float64
 	probe                            string
+	dialer                           client.Dialer
 }
 
 func parseOptions() (options, error) {
@@ -56,6 +58,7 @@ func parseOptions() (options, error) {
 	flags.StringVar(&o.dir, "dir", cache, "where the servers keep their data; use a real disk")
 	flags.StringVar(&o.binary, "gozk", "", "a gozk executable, instead of building this checkout")
 	flags.StringArrayVar(&o.configLines, "config", nil, "one more zoo.cfg `line` for every server")
+	pemFile := flags.String("tls", "", "run workloads and peers over mutual TLS, with this PEM `file` of a key and a self-signed certificate for 127.0.0.1")
 	flags.StringVar(&o.probe, "probe", "", "be the well-behaved session of the overload section")
 	flags.Lookup("probe").Hidden = true
 	_ = flags.Parse(os.Args[1:]) // exits on an error
@@ -78,7 +81,8 @@ func parseOptions() (options, error) {
 	case o.only != "" && o.only != "gozk" && o.only != "apache":
 		return o, fmt.Errorf("--only takes gozk or apache, not %q", o.only)
 	}
-	return o, errors.Join(
+	err := o.useTLS(*pemFile)
+	return o, errors.Join(err,
 		checkChoices("section", o.sections, sectionNames),
 		checkChoices("workload", o.workloads, workloadNames),
 		checkChoices("scenario", o.scenarios, scenarioNames),

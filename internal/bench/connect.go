@@ -18,11 +18,11 @@ const sessionTimeout = 30 * time.Second
 var errClosed = errors.New("the server closed the connection")
 
 // connect opens sessions on the servers in turn.
-func connect(ctx context.Context, servers []string, count int) ([]*client.Conn, error) {
+func (t *Tree) connect(ctx context.Context, count int) ([]*client.Conn, error) {
 	var conns []*client.Conn
 	for i := range count {
-		addr := servers[i%len(servers)]
-		conn, err := client.Dial(ctx, addr, client.NewSession(sessionTimeout))
+		addr := t.Servers[i%len(t.Servers)]
+		conn, err := t.Dialer.Dial(ctx, addr, client.NewSession(sessionTimeout))
 		if err == nil {
 			conns = append(conns, conn)
 			// This server may not have applied the previous phase yet.

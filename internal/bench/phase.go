@@ -46,7 +46,7 @@ func (t *Tree) each(ctx context.Context, name string, count int, newRequest func
 // drive waits for the requests in flight even when it stops early, so that no
 // create lands after the cleanup.
 func (t *Tree) drive(ctx context.Context, ph phase) (Result, error) {
-	conns, err := connect(ctx, t.Servers, ph.connections)
+	conns, err := t.connect(ctx, ph.connections)
 	if err != nil {
 		return Result{}, err
 	}

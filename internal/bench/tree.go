@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 
+	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/protocol"
 )
 
@@ -26,6 +27,7 @@ const (
 type Tree struct {
 	// Servers are host:port addresses, over which connections are spread.
 	Servers []string
+	Dialer  client.Dialer
 	// Znodes is how many znodes hold data, and Size how many bytes each holds.
 	Znodes, Size int
 	// Progress, if set, hears how far a phase is, from 0 to 1.
@@ -88,7 +90,7 @@ func (t *Tree) Create(ctx context.Context) error {
 }
 
 func (t *Tree) createDirs(ctx context.Context) error {
-	conns, err := connect(ctx, t.Servers, len(t.Servers))
+	conns, err := t.connect(ctx, len(t.Servers))
 	if err != nil {
 		return err
 	}
@@ -138,7 +140,7 @@ func (t *Tree) remove(ctx context.Context) error {
 			return err
 		}
 	}
-	conns, err := connect(ctx, t.Servers, 1)
+	conns, err := t.connect(ctx, 1)
 	if err != nil {
 		return err
 	}
