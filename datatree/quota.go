@@ -2,7 +2,6 @@ package datatree
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -30,14 +29,22 @@ func quotaTarget(path, name []byte, wanted string) (limited []byte, ok bool) {
 
 // A quotaSet holds the paths that have a limits znode, by length, so that
 // matching a deep path does not hash each of its prefixes.
-type quotaSet map[int]map[string]bool
+type quotaSet map[int]map[string]*quota
+
+// A quota is what its two znodes say, so that a write need not parse them.
+type quota struct {
+	limited       string
+	usagePath     []byte
+	usageID       nodes.ID // None if there is no such znode
+	usage, limits quotaText
+}
 
 func (q quotaSet) nodeAdded(path, name []byte) {
 	if limited, ok := quotaTarget(path, name, limitsName); ok {
 		if q[len(limited)] == nil {
-			q[len(limited)] = map[string]bool{}
+			q[len(limited)] = map[string]*quota{}
 		}
-		q[len(limited)][string(limited)] = true
+		q[len(limited)][string(limited)] = &quota{limited: string(limited), usagePath: quotaNodePath(string(limited), usageName)}
 	}
 }
 
@@ -49,15 +56,18 @@ func (q quotaSet) nodeRemoved(path, name []byte) {
 	}
 }
 
-// governing returns the longest prefix of path that has a quota, the root aside.
-func (q quotaSet) governing(path []byte) (limited string, ok bool) {
+// governing returns the quota of path's longest prefix that has one, the root
+// aside. It is nil unless that quota has a usage znode.
+func (q quotaSet) governing(path []byte) *quota {
 	for len(q) > 0 && len(path) > 0 {
-		if q[len(path)][string(path)] {
-			return string(path), true
+		if found := q[len(path)][string(path)]; found != nil && found.usageID == nodes.None {
+			return nil
+		} else if found != nil {
+			return found
 		}
 		path, _, _ = protocol.SplitPath(path)
 	}
-	return "", false
+	return nil
 }
 
 // quotaText is the data of a quota znode. Anyone may have written it, so a value
@@ -89,29 +99,40 @@ func parseQuota(text []byte) quotaText {
 	return q
 }
 
-func (t *Tree) readQuota(limited, name string) (quotaText, bool) {
-	node, ok := t.Find(quotaNodePath(limited, name))
-	if !ok {
-		return quotaText{}, false
+// noteQuotaEdit follows any change to a znode, which may be one of a quota's.
+func (t *Tree) noteQuotaEdit(path []byte) {
+	if len(t.quotas) == 0 || !bytes.HasPrefix(path, []byte(quotaPath+"/")) {
+		return
 	}
-	return parseQuota(node.Data()), true
+	parent, _, _ := protocol.SplitPath(path)
+	limited := parent[len(quotaPath):]
+	q := t.quotas[len(limited)][string(limited)]
+	if q == nil {
+		return
+	}
+	q.limits = parseQuota(t.store.Data(t.store.Find(quotaNodePath(q.limited, limitsName))))
+	if q.usageID = t.store.Find(q.usagePath); q.usageID != nodes.None {
+		q.usage = parseQuota(t.store.Data(q.usageID))
+	}
 }
 
 // writeUsage changes no version and fires no watch.
-func (t *Tree) writeUsage(limited string, count, size int64) {
-	path := quotaNodePath(limited, usageName)
-	if id := t.store.Find(path); id != nodes.None {
-		var m nodes.Meta
-		t.beginEdit(id, path, &m)
-		t.putData(id, path, fmt.Appendf(nil, "count=%d,bytes=%d", count, size), &m)
-		t.endEdit(id, path, &m)
-	}
+func (t *Tree) writeUsage(id nodes.ID, path []byte, count, size int64) {
+	t.usageText = strconv.AppendInt(append(t.usageText[:0], "count="...), count, 10)
+	t.usageText = strconv.AppendInt(append(t.usageText, ",bytes="...), size, 10)
+	var m nodes.Meta
+	t.beginEdit(id, path, &m)
+	t.putData(id, path, t.usageText, &m)
+	t.endEdit(id, path, &m)
 }
 
+// addUsage follows a create, a delete or a setData.
 func (t *Tree) addUsage(path []byte, count, size int64) {
-	if limited, ok := t.quotas.governing(path); ok {
-		usage, _ := t.readQuota(limited, usageName)
-		t.writeUsage(limited, usage.count+count, usage.bytes+size)
+	t.noteQuotaEdit(path)
+	if q := t.quotas.governing(path); q != nil {
+		q.usage.count += count
+		q.usage.bytes += size
+		t.writeUsage(q.usageID, q.usagePath, q.usage.count, q.usage.bytes)
 	}
 }
 
@@ -122,7 +143,11 @@ func (t *Tree) recountUsage(limited string) {
 			count, size = count+1, size+int64(len(t.store.Data(id)))
 		}
 	}
-	t.writeUsage(limited, count, size)
+	path := quotaNodePath(limited, usageName)
+	if id := t.store.Find(path); id != nodes.None {
+		t.writeUsage(id, path, count, size)
+	}
+	t.noteQuotaEdit(path)
 }
 
 func (t *Tree) recountAllUsage() {
@@ -138,15 +163,11 @@ func (t *Tree) checkQuota(path []byte, count, size int64) protocol.Code {
 	if !t.options.EnforceQuota {
 		return protocol.OK
 	}
-	limited, ok := t.quotas.governing(path)
-	if !ok {
+	q := t.quotas.governing(path)
+	if q == nil {
 		return protocol.OK
 	}
-	usage, ok := t.readQuota(limited, usageName)
-	if !ok {
-		return protocol.OK
-	}
-	limits, _ := t.readQuota(limited, limitsName)
+	usage, limits := &q.usage, &q.limits
 	over := func(used, added, limit int64) bool { return added != 0 && limit > unset && used+added > limit }
 	if over(usage.count, count, limits.hardCount) || over(usage.bytes, size, limits.hardBytes) {
 		return protocol.ErrQuotaExceeded
@@ -155,7 +176,7 @@ func (t *Tree) checkQuota(path []byte, count, size int64) protocol.Code {
 	soft := limits.hardCount <= unset && over(usage.count, count, limits.count) ||
 		limits.hardBytes <= unset && over(usage.bytes, size, limits.bytes)
 	if soft && t.options.SoftQuota != nil {
-		t.options.SoftQuota(limited)
+		t.options.SoftQuota(q.limited)
 	}
 	return protocol.OK
 }

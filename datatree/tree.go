@@ -46,6 +46,7 @@ type Tree struct {
 	expiring   expiryQueue // childless TTL nodes and containers that had children
 	neverUsed  expiryQueue // containers that never had a child
 	quotas     quotaSet
+	usageText  []byte
 	snapshot   *Snapshot
 
 	zxid           protocol.Zxid
