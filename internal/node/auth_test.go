@@ -151,6 +151,10 @@ func TestAuditLog(t *testing.T) {
 	for _, ops := range [][]protocol.Op{{{Code: protocol.OpCheck, Path: []byte("/")}, create("/m", "world", "anyone"), remove}, {remove}} {
 		wantCode(t, conn, protocol.OpMulti, protocol.AppendMulti(nil, ops), protocol.OK)
 	}
+	owner, ephemeral := s.open(), create("/e", "world", "anyone")
+	ephemeral.Mode = protocol.Ephemeral
+	try(t, owner, ephemeral, protocol.OK)
+	check(t, errors.Join(owner.CloseSession(), s.open().CloseSession()))
 	// Hanging up does not hide a write.
 	last := create("/last", "world", "anyone")
 	conn.Send(last.Code, last.Append(nil))
@@ -171,6 +175,7 @@ func TestAuditLog(t *testing.T) {
 	if want := []string{
 		"serverStart", "create success /s0000000000 persistent_sequential", "setAcl success /s0000000000 digest:bob:cdrwa",
 		"setData failure /\n\"", "create success /m persistent", "delete success /m", "multiOperation failure",
+		"create success /e ephemeral", "ephemeralZNodeDeletionOnSessionCloseOrExpire success /e",
 		"create success /last persistent", "serverStop",
 	}; !slices.Equal(got, want) {
 		t.Errorf("got %q\nwant %q", got, want)

@@ -51,6 +51,7 @@ type Hub struct {
 	appliedAt     time.Duration
 	rollback      auth.Rollback
 	rollbackMoved bool
+	deletions     deletions
 
 	mu       sync.Mutex
 	mode     replica.Mode
@@ -105,6 +106,9 @@ func (h *Hub) closeAll() {
 // Changed sends the events of one change.
 func (h *Hub) Changed(zxid protocol.Zxid, event protocol.EventType, path []byte, acl []protocol.ACL) {
 	h.rollbackMoved = h.rollbackMoved || string(path) == auth.RollbackPath
+	if h.Config.Audit {
+		h.deletions.note(zxid, event, path)
+	}
 	h.fired = h.watches.Fire(h.fired[:0], event, path)
 	for _, c := range h.fired {
 		c.notify(zxid, event, path, acl)
@@ -115,6 +119,7 @@ func (h *Hub) Changed(zxid protocol.Zxid, event protocol.EventType, path []byte,
 
 // SessionClosed ends a session's connection, after what is queued for it.
 func (h *Hub) SessionClosed(session int64) {
+	h.auditEphemerals(session)
 	h.mu.Lock()
 	c := h.sessions[session]
 	h.local.remove(session)
