@@ -25,6 +25,7 @@ func (l *loader) serverKeys() []key {
 		{"jute.maxbuffer.extrasize", anywhere, floored(&l.extraSize, 1, 0)},
 		{"4lw.commands.whitelist", anywhere, l.words(&l.FourLetterWords)},
 		{"extendedTypesEnabled", anywhere, boolean(&l.TTLEnabled)},
+		{"emulate353TTLNodes", anywhere, l.unheeded("gozk does not read the TTL of a znode that ZooKeeper 3.5.3 wrote")},
 		{"enforceQuota", anywhere, boolean(&l.EnforceQuota)},
 		{"skipACL", anywhere, l.yesNo(&l.SkipACL)},
 		{"DigestAuthenticationProvider.superDigest", anywhere, secretDigest(&l.SuperDigest)},
@@ -60,6 +61,16 @@ func (l *loader) serverKeys() []key {
 	}
 }
 
+// unheeded warns of a switch that is on, and that is safe to start without.
+func (l *loader) unheeded(why string) value {
+	return value{set: func(e entry) error {
+		if strings.EqualFold(e.value, "true") {
+			l.warn(e, "has no effect: %s", why)
+		}
+		return nil
+	}}
+}
+
 // lacking refuses a key unless it is empty or asks for what gozk does anyway.
 // The error never repeats the value, which may be a password.
 func lacking(feature string, harmless ...string) value {
@@ -93,7 +104,6 @@ func refusedKeys() []key {
 
 		{"oraclePath", inFile, lacking("oracle quorums")},
 		{"db.autocreate", anywhere, lacking("withholding the vote of a server with no data", "true")},
-		{"emulate353TTLNodes", anywhere, lacking("the TTL format of ZooKeeper 3.5.3", "false")},
 	}
 }
 
