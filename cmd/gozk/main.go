@@ -42,6 +42,8 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newServerCommand(),
+		newContainerCommand(),
+		newProbeCommand(),
 		newConfigCommand(),
 		newBenchCommand(),
 		newRollbackCommand(),

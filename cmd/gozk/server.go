@@ -23,19 +23,19 @@ import (
 func newServerCommand() *cobra.Command {
 	var logLevel string
 	cmd := &cobra.Command{
-		Use:   "server [zoo.cfg]",
+		Use:   "server [zoo.cfg | port dataDir [tickTime [maxClientCnxns]]]",
 		Short: "Run a server in the foreground",
 		Long: `Run a server in the foreground, until SIGTERM or an interrupt.
 
 It reads zoo.cfg, and the -D flags in SERVER_JVMFLAGS and JVMFLAGS. With no file
 it listens on 127.0.0.1:2181 and keeps its data in ./gozk-data.`,
-		Args: cobra.MaximumNArgs(1),
+		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			level, err := zerolog.ParseLevel(logLevel)
 			if err != nil {
 				return exitError{errors.New("--log-level must be debug, info, warn or error"), exitBadConfig}
 			}
-			return runServer(cmd.Context(), append(args, "")[0], newLogger().Level(level))
+			return runServer(cmd.Context(), args, newLogger().Level(level))
 		},
 	}
 	cmd.Flags().StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
@@ -51,9 +51,9 @@ func newLogger() zerolog.Logger {
 	return zerolog.New(os.Stdout).With().Timestamp().Logger()
 }
 
-func runServer(ctx context.Context, configFile string, log zerolog.Logger) error {
+func runServer(ctx context.Context, args []string, log zerolog.Logger) error {
 	defer runtime.KeepAlive(newBallast())
-	cfg, err := config.Check(configFile, os.Getenv)
+	cfg, err := config.CheckArgs(args, os.Getenv)
 	for _, warning := range cfg.Warnings {
 		log.Warn().Msg(warning)
 	}
@@ -80,6 +80,7 @@ func runServer(ctx context.Context, configFile string, log zerolog.Logger) error
 		line.Stringer("secureAddress", secure)
 	}
 	line.Str("dataDir", dataDir).Str("version", version.Long()).Msg("listening for clients")
+	notifyWhenServing(ctx, server, log)
 
 	select {
 	case <-ctx.Done():
