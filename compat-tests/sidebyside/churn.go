@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	visitInterval = 50 * time.Millisecond
+	visitInterval = 70 * time.Millisecond
 	visitTimeout  = 10 * time.Second
 	churnZnodes   = 1000
 )

@@ -85,6 +85,16 @@ func (c *comparison) try(ctx context.Context, s scenario, program *launch.Progra
 	if _, err := peakResidentBytes(t.server); err != nil {
 		return nil, err
 	}
+	if program.ClassPath != "" { // let the JVM load its classes
+		stop, err := startProbe(ctx, t.server.Addr)
+		if err != nil {
+			return nil, err
+		}
+		time.Sleep(c.warmUp)
+		if _, err := stop(); err != nil {
+			return nil, err
+		}
+	}
 	if t.admin, err = t.open(limited); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gozk/gozk/internal/bench"
@@ -195,14 +196,15 @@ func (t *trial) silent(ctx context.Context) error {
 			return err
 		}
 		err = t.hold(ctx)
-		closed := 0
-		for _, socket := range sockets {
-			_ = socket.SetReadDeadline(time.Now().Add(time.Millisecond))
-			if _, err := socket.Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
-				closed++
+		var closed atomic.Int64
+		_ = inParallel(count, count/10+1, func(i int) error {
+			_ = sockets[i].SetReadDeadline(time.Now().Add(100 * time.Millisecond))
+			if _, err := sockets[i].Read(make([]byte, 1)); !errors.Is(err, os.ErrDeadlineExceeded) {
+				closed.Add(1)
 			}
-		}
-		t.note = "the server closed " + bench.FormatCount(float64(closed))
+			return nil
+		})
+		t.note = "the server closed " + bench.FormatCount(float64(closed.Load()))
 		return err
 	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -118,7 +119,7 @@ func (p probe) send(ctx context.Context) {
 func (p probe) receive() (latencies []time.Duration, err error) {
 	for ping := int32(0); ; {
 		reply, err := p.conn.Next()
-		if err = errors.Join(err, reply.Err()); err != nil || reply.Xid == probeCloseXid {
+		if err = cmp.Or(err, reply.Err()); err != nil || reply.Xid == probeCloseXid {
 			return append(latencies, max(0, time.Since(p.due(int32(len(latencies)))))), err
 		}
 		n := reply.Xid

@@ -56,7 +56,8 @@ func diskBytes(m *launch.Member) (total float64, err error) {
 	return total, err
 }
 
-// newestSnapshot returns a zxid, or 0 if there is none.
+// newestSnapshot returns a zxid, or 0 if there is none. Apache names a snapshot
+// when it begins, and gozk when it is complete.
 func newestSnapshot(m *launch.Member) (newest int64, err error) {
 	files, err := dataFiles(m)
 	for _, file := range files {
