@@ -13,7 +13,7 @@ for target in "$@"; do
   name="gozk-$version-${target/\//-}"
   mkdir -p "$stage/$name"/{bin,conf,deploy}
   CGO_ENABLED=0 GOOS=${target%/*} GOARCH=${target#*/} \
-    go build -trimpath -ldflags=-s -o "$stage/$name/bin/gozk" ./cmd/gozk
+    go build -buildvcs=true -trimpath -ldflags=-s -o "$stage/$name/bin/gozk" ./cmd/gozk
   cp bin/zkServer.sh "$stage/$name/bin"
   cp deploy/zoo_sample.cfg "$stage/$name/conf"
   cp -R deploy/systemd "$stage/$name/deploy"
