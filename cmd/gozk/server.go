@@ -61,11 +61,12 @@ func runServer(ctx context.Context, args []string, log zerolog.Logger) error {
 		return exitError{err, exitBadConfig}
 	}
 	server, err := node.Start(node.Options{Config: cfg, Log: log, Kerberos: kerberos.Mechanism{}, Revocation: &revocation.Checker{}})
-	if errors.Is(err, node.ErrCredentials) {
+	switch {
+	case errors.Is(err, node.ErrCredentials):
 		return exitError{err, exitBadConfig}
-	} else if errors.Is(err, node.ErrData) {
+	case errors.Is(err, node.ErrData):
 		return exitError{err, exitBadData}
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	// Until here a signal ends the process at once, which the files are safe against.
