@@ -68,6 +68,7 @@ type Core struct {
 	scratch  []byte
 	keys     keyring
 	snapshot *SnapshotJob
+	activity Activity
 }
 
 // halt carries a failure of the disk out of the event that met it.
@@ -210,6 +211,7 @@ func (c *Core) setMode(mode Mode) {
 	} else if c.mode != ReadOnly {
 		c.downAt = c.Clock.Elapsed()
 	}
+	c.noteMode(mode)
 	c.mode = mode
 	c.Clients.SetMode(mode)
 }

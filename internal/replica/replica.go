@@ -147,8 +147,13 @@ func (r *Replica) syncLog() {
 	for {
 		select {
 		case <-r.unsynced:
+			began := r.core.Clock.Elapsed()
 			_, err := r.core.Store.Sync()
-			r.step(func() { must(err) })
+			ended := r.core.Clock.Elapsed()
+			r.step(func() {
+				must(err)
+				r.core.activity.noteSync(began, ended)
+			})
 		case <-r.done:
 			return
 		}
@@ -173,11 +178,15 @@ func (r *Replica) keepTime() {
 }
 
 func (r *Replica) writeSnapshot(job *SnapshotJob) {
+	began := r.core.Clock.Elapsed()
 	for {
 		behind := job.backlog() > fullLoad
 		done, err := job.Advance()
 		if done {
-			r.step(func() { r.core.SnapshotEnded(job, err) })
+			r.step(func() {
+				r.core.activity.Snapshots.Observe(r.core.Clock.Elapsed() - began)
+				r.core.SnapshotEnded(job, err)
+			})
 			return
 		}
 		if behind {

@@ -15,7 +15,10 @@ import (
 // store is the core as Zab's disk.
 type store struct{ *Core }
 
-func (s store) Append(txn quorum.Txn) { s.Store.Append(txn.Zxid, txn.Data) }
+func (s store) Append(txn quorum.Txn) {
+	s.Store.Append(txn.Zxid, txn.Data)
+	s.activity.Proposals.note(len(txn.Data))
+}
 
 func (s store) Flush() {
 	s.unlockState()

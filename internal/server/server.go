@@ -43,6 +43,7 @@ type Server struct {
 	perSource      map[netip.Addr]int
 	// departed sums the connections that have closed.
 	departed session.Stats
+	counters counters
 }
 
 // New returns a server that listens nowhere yet.
@@ -109,6 +110,7 @@ func (s *Server) accept(conn net.Conn, allowPlain bool) {
 	socket := s.newSocket(conn)
 	socket.allowPlain = allowPlain
 	if err := s.admit(socket); err != nil {
+		s.counters.refused.Add(1)
 		s.Log.Warn().Err(err).Stringer("client", conn.RemoteAddr()).Msg("refusing a connection")
 		conn.Close()
 		return
@@ -137,10 +139,9 @@ func (s *Server) admit(socket *socket) error {
 
 func (s *Server) release(socket *socket) {
 	s.Hub.Release(socket.session)
-	stats := socket.session.Stats()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.departed.Add(stats)
+	s.departed.Add(socket.session.Stats())
 	delete(s.sockets, socket)
 	if s.perSource[socket.source]--; s.perSource[socket.source] == 0 {
 		delete(s.perSource, socket.source)

@@ -94,7 +94,7 @@ func (k *socket) readRequests(in *input) error {
 		return silence(err, "no handshake came in time")
 	}
 	if word := string(in.unread()[:4]); isWord(word) {
-		return k.server.answerWord(word, k.conn)
+		return k.answerWord(word, in)
 	}
 	for greeted, timed := false, true; ; {
 		fed := k.session.Feed(in.unread())

@@ -118,7 +118,8 @@ func appendMultiResults(b, body []byte, results []datatree.Result) []byte {
 }
 
 func (c *Conn) beginReply(xid int32) (b []byte, mark int) {
-	return protocol.ReplyHeader{Xid: xid, Zxid: c.hub.State.Tree.Zxid()}.Begin(c.room())
+	c.stats.LastZxid = c.hub.State.Tree.Zxid()
+	return protocol.ReplyHeader{Xid: xid, Zxid: c.stats.LastZxid}.Begin(c.room())
 }
 
 // endReply queues a reply, without its body if it failed.

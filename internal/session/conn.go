@@ -96,7 +96,7 @@ type request struct {
 // Release it when the socket is gone.
 func (h *Hub) Connect(transport Transport, who []protocol.Identity) *Conn {
 	c := &Conn{hub: h, transport: transport, who: who}
-	c.watcher.Owner = c
+	c.watcher.Owner, c.stats.Opened = c, h.Clock.Elapsed()
 	return c
 }
 

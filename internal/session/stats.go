@@ -3,6 +3,7 @@ package session
 import (
 	"time"
 
+	"github.com/gozk/gozk/internal/latency"
 	"github.com/gozk/gozk/protocol"
 )
 
@@ -18,6 +19,11 @@ type Stats struct {
 	MinLatency, MaxLatency, TotalLatency time.Duration
 	LastOp                               protocol.Opcode
 	LastXid                              int32
+	LastZxid                             protocol.Zxid
+	LastLatency                          time.Duration
+	// Opened and LastAt are times of the hub's clock.
+	Opened, LastAt time.Duration
+	Reads, Writes  latency.Histogram
 }
 
 // Stats returns the connection's counts.
@@ -26,6 +32,15 @@ func (c *Conn) Stats() Stats {
 	defer c.mu.Unlock()
 	stats := c.stats
 	stats.Outstanding = c.queue.Len()
+	return stats
+}
+
+// TakeStats returns the connection's counts, and restarts them.
+func (c *Conn) TakeStats() Stats {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	stats := c.stats
+	c.stats = Stats{Session: stats.Session, TimeoutMs: stats.TimeoutMs, Opened: stats.Opened}
 	return stats
 }
 
@@ -40,6 +55,8 @@ func (s *Stats) Add(other Stats) {
 	s.Outstanding += other.Outstanding
 	s.Answered += other.Answered
 	s.TotalLatency += other.TotalLatency
+	s.Reads.Add(&other.Reads)
+	s.Writes.Add(&other.Writes)
 }
 
 // AverageLatency returns the mean time from a request to its reply.
@@ -48,13 +65,21 @@ func (s *Stats) AverageLatency() time.Duration {
 }
 
 func (s *Stats) answered(r *request, now time.Duration) {
-	latency := max(now-r.arrived, 0)
-	if s.Answered == 0 || latency < s.MinLatency {
-		s.MinLatency = latency
+	took := max(now-r.arrived, 0)
+	if s.Answered == 0 || took < s.MinLatency {
+		s.MinLatency = took
 	}
-	s.MaxLatency = max(s.MaxLatency, latency)
-	s.TotalLatency += latency
+	s.MaxLatency = max(s.MaxLatency, took)
+	s.TotalLatency += took
 	s.Answered++
 	s.Sent++
-	s.LastOp, s.LastXid = r.op, r.xid
+	s.LastOp, s.LastAt, s.LastLatency = r.op, now, took
+	if r.xid >= 0 {
+		s.LastXid = r.xid
+	}
+	if r.op.IsWrite() {
+		s.Writes.Observe(took)
+	} else {
+		s.Reads.Observe(took)
+	}
 }
