@@ -229,11 +229,10 @@ func (n *Node) flush() {
 
 // commitOldest commits one transaction and passes it on to the learners.
 // The designated leader matters only if it is a reconfig.
-func (n *Node) commitOldest(designated int64) Txn {
+func (n *Node) commitOldest(designated int64) {
 	txn := n.history.commit()
 	n.announceCommit(txn, designated)
 	n.host.Service.Apply(txn)
-	return txn
 }
 
 // commitTail commits the transactions left open by an earlier role, once they

@@ -4,10 +4,14 @@ import "sync"
 
 // Above fullLoad, batches of requests wait their turn. One of at most smallBatch
 // bytes may pass until hardLoad, so heavy writers cannot starve a light one.
+// One of at most mediumBatch may pass until mediumLoad, or else a light writer
+// that has once fallen behind would queue with the heavy ones for good.
 const (
-	fullLoad   = 4 << 20
-	hardLoad   = 16 << 20
-	smallBatch = 2 << 10
+	fullLoad    = 4 << 20
+	hardLoad    = 16 << 20
+	smallBatch  = 2 << 10
+	mediumLoad  = 8 << 20
+	mediumBatch = 128 << 10
 )
 
 // The inbox lets whoever is stepping the core take other connections' requests
@@ -33,8 +37,10 @@ func (r *Replica) Submit(origin Origin, requests []Request) {
 	for i := range requests {
 		size += len(requests[i].Body) + requestOverhead
 	}
-	if size > smallBatch {
+	if size > mediumBatch {
 		s.limit = fullLoad
+	} else if size > smallBatch {
+		s.limit = mediumLoad
 	}
 	r.inbox.mu.Lock()
 	r.inbox.arrived = append(r.inbox.arrived, s)

@@ -39,8 +39,8 @@ type keyReport struct {
 	isNative bool
 }
 
-func (k keyring) append(b []byte) []byte {
-	b = jute.AppendInt32(jute.AppendBuffer(jute.AppendInt32(b, keysFormat), k.key), int32(len(k.native)))
+func (k keyring) encode() []byte {
+	b := jute.AppendInt32(jute.AppendBuffer(jute.AppendInt32(nil, keysFormat), k.key), int32(len(k.native)))
 	for _, id := range k.native {
 		b = jute.AppendInt64(b, id)
 	}
@@ -95,7 +95,7 @@ func (c *Core) loadKeys() {
 
 // setKeys stores a keyring and passes it on to this server's learners.
 func (c *Core) setKeys(keys keyring) {
-	if data := keys.append(nil); !bytes.Equal(data, c.keys.append(nil)) {
+	if data := keys.encode(); !bytes.Equal(data, c.keys.encode()) {
 		must(c.Store.WriteState(keysFile, data))
 		c.keys = keys
 		for _, learner := range c.node.Learners() {
@@ -107,7 +107,7 @@ func (c *Core) setKeys(keys keyring) {
 
 func (c *Core) sendKeys(learner quorum.Learner) {
 	if learner.Native {
-		learner.Link.Send(quorum.Packet{Type: quorum.Keys, Data: c.keys.append(nil)})
+		learner.Link.Send(quorum.Packet{Type: quorum.Keys, Data: c.keys.encode()})
 	}
 }
 
@@ -175,7 +175,7 @@ func (c *Core) takeKeyReport(data []byte) error {
 func (c *Core) learnKeys(report keyReport) {
 	if c.node.Role() != quorum.Leading {
 		if c.node.LeaderIsNative() {
-			data := jute.AppendBool(jute.AppendInt64(report.append(nil), report.server), report.isNative)
+			data := jute.AppendBool(jute.AppendInt64(report.encode(), report.server), report.isNative)
 			c.node.SendToLeader(quorum.Packet{Type: quorum.Keys, Data: data})
 		}
 		return

@@ -121,8 +121,8 @@ func (c *Core) checkSession(from quorum.Link, r *datatree.Request) {
 	case protocol.OpCreateSession:
 		d := jute.NewDecoder(r.Body)
 		if timeoutMs := d.Int32(); d.Err() == nil {
-			*c.lead.open(r.Session, timeoutMs, c.Clock.Elapsed()) = trackedSession{}
-			c.lead.resume(r.Session, timeoutMs, from, c.Clock.Elapsed())
+			s := c.lead.open(r.Session, timeoutMs, c.Clock.Elapsed())
+			s.owner, s.claimed, s.closing = from, true, false
 		}
 	case protocol.OpCloseSession:
 		if s := c.lead.sessions[r.Session]; s != nil {

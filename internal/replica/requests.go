@@ -58,8 +58,8 @@ func (c *Core) DiskLoad() int {
 }
 
 func (c *Core) forward(cxid int32, r *Request) {
-	data := jute.AppendInt32(jute.AppendInt32(jute.AppendInt64(c.scratch[:0], r.Session), cxid), int32(r.Op))
-	c.scratch = append(data, r.Body...)
+	c.scratch = jute.AppendInt32(jute.AppendInt32(jute.AppendInt64(c.scratch[:0], r.Session), cxid), int32(r.Op))
+	c.scratch = append(c.scratch, r.Body...)
 	c.node.SendToLeader(quorum.Packet{Type: quorum.Request, Zxid: protocol.NoZxid, Data: c.scratch, Who: r.Who})
 }
 

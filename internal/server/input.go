@@ -1,12 +1,26 @@
 package server
 
-import "github.com/gozk/gozk/internal/bufpool"
+import (
+	"context"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/gozk/gozk/internal/bufpool"
+)
+
+// Frames of over largeFrame share largeFrameBytes among all connections.
+const (
+	largeFrame      = 256 << 10
+	largeFrameBytes = 64 << 20
+)
 
 // input holds the bytes that have been read and not yet consumed.
 type input struct {
 	pool     *bufpool.Pool
 	buf      []byte
 	consumed int
+	budget   *semaphore.Weighted
+	reserved int64
 	// quiet counts the reads in a row that a small buffer would have held.
 	quiet int
 }
@@ -37,6 +51,29 @@ func (in *input) room(need int) []byte {
 		in.buf, in.consumed = next, 0
 	}
 	return in.buf[len(in.buf):cap(in.buf)]
+}
+
+// mustReserve reports whether a large frame has filled the buffer.
+func (in *input) mustReserve(need int) bool {
+	return need > largeFrame && cap(in.buf) >= bufpool.Large && len(in.unread()) == cap(in.buf)
+}
+
+// reserve waits for room for a whole frame. Those who have it release it when
+// their frame is done or their connection ends.
+func (in *input) reserve(need int) {
+	in.reserved = int64(min(need, largeFrameBytes))
+	_ = in.budget.Acquire(context.Background(), in.reserved)
+	old := in.buf
+	in.buf, in.consumed = append(make([]byte, 0, need), in.unread()...), 0
+	in.pool.Put(old)
+}
+
+// release gives up a large frame's buffer, which holds nothing else.
+func (in *input) release() {
+	if in.reserved > 0 {
+		in.budget.Release(in.reserved)
+		in.buf, in.consumed, in.reserved = nil, 0, 0
+	}
 }
 
 // add takes the n bytes that were read into room.

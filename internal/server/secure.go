@@ -16,11 +16,17 @@ func (s *Server) ServeSecure(listener net.Listener) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.secureListener = listener
-	s.workers.Go(func() { accept.Loop(listener, s.Log, func(conn net.Conn) { s.accept(s.TLS.Wrap(conn), false) }) })
+	s.workers.Go(func() {
+		accept.Loop(listener, s.Log, func(conn net.Conn) {
+			limitUnsent(conn)
+			s.accept(s.TLS.Wrap(conn), false)
+		})
+	})
 }
 
 // acceptOnPlainPort takes TLS too if the port is unified.
 func (s *Server) acceptOnPlainPort(conn net.Conn) {
+	limitUnsent(conn)
 	if s.Config.ClientTLS.Unified {
 		conn = s.TLS.Wrap(conn)
 	}

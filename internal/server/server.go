@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/gozk/gozk/internal/accept"
 	"github.com/gozk/gozk/internal/bufpool"
@@ -32,8 +33,9 @@ type Options struct {
 // A Server owns the client sockets.
 type Server struct {
 	Options
-	buffers bufpool.Pool
-	workers sync.WaitGroup
+	buffers     bufpool.Pool
+	workers     sync.WaitGroup
+	largeFrames *semaphore.Weighted
 
 	mu             sync.Mutex
 	listener       net.Listener
@@ -48,7 +50,10 @@ type Server struct {
 
 // New returns a server that listens nowhere yet.
 func New(options Options) *Server {
-	return &Server{Options: options, sockets: map[*socket]struct{}{}, perSource: map[netip.Addr]int{}}
+	return &Server{
+		Options: options, largeFrames: semaphore.NewWeighted(largeFrameBytes),
+		sockets: map[*socket]struct{}{}, perSource: map[netip.Addr]int{},
+	}
 }
 
 // Serve accepts clients from listener in the background. The server closes it.

@@ -71,8 +71,9 @@ func (k *socket) Resume() {
 }
 
 func (k *socket) serve() {
-	in := input{pool: &k.server.buffers}
+	in := input{pool: &k.server.buffers, budget: k.server.largeFrames}
 	k.session.Close(k.readRequests(&in))
+	in.release()
 	in.pool.Put(in.buf)
 	k.mu.Lock()
 	k.ended = true
@@ -104,6 +105,9 @@ func (k *socket) readRequests(in *input) error {
 		if in.consumed += fed.Consumed; !greeted && fed.Consumed > 0 {
 			greeted = true
 			k.setPatience()
+		}
+		if fed.Consumed > 0 {
+			in.release()
 		}
 		if k.claimWriting() {
 			k.send()
@@ -140,6 +144,11 @@ func (k *socket) fill(in *input, need int) error {
 	k.session.Hold(false)
 	defer k.session.Hold(true)
 	for len(in.unread()) < need {
+		if in.mustReserve(need) {
+			k.session.Hold(true)
+			in.reserve(need)
+			k.session.Hold(false)
+		}
 		n, err := k.conn.Read(in.room(need))
 		if in.add(n); err != nil && n == 0 {
 			return err

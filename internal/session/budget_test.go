@@ -2,10 +2,13 @@ package session_test
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/protocol"
 )
 
@@ -53,5 +56,21 @@ func TestPastTheServersBudgetLargeRepliesAreRefused(t *testing.T) {
 	r.hub.Release(hoarders[0].conn)
 	if code := healthy.call(large)[0].Code; code != protocol.OK {
 		t.Errorf("with room again: %v", code)
+	}
+}
+
+func TestABacklogOfEventsKeepsItsOrder(t *testing.T) {
+	r := newRig(t)
+	idle, busy := r.open(), r.open()
+	idle.call(addWatch("/"))
+	long := "/" + strings.Repeat("n", 100_000)
+	busy.call(create(long))
+	for range 20 {
+		busy.call(set(long, nil))
+	}
+	frames := idle.call(get("/"))
+	inOrder := slices.IsSortedFunc(frames, func(a, b client.Frame) int { return cmp.Compare(a.Zxid, b.Zxid) })
+	if len(frames) < 21 || !inOrder {
+		t.Errorf("%d frames came, in order: %v", len(frames), inOrder)
 	}
 }

@@ -31,7 +31,7 @@ func (c *Conn) Completed(code protocol.Code, txn *datatree.Applied) {
 		c.stats.answered(&r, now)
 	}
 	c.prefetchQueued()
-	for c.queue.Len() > 0 && !c.queue.Front().submitted && !c.overflows(len(c.out)-c.eventBytes) {
+	for c.queue.Len() > 0 && !c.queue.Front().submitted && !c.overflows(c.replyBytes()) {
 		r := c.dequeue()
 		c.answer(&r)
 		c.stats.answered(&r, now)

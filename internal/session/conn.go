@@ -55,6 +55,7 @@ type Conn struct {
 	// Only Feed uses these.
 	batch     []replica.Request
 	readsTree bool
+	hasTurn   bool
 	local     bool
 	sawClose  bool
 	proof

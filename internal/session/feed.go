@@ -75,6 +75,10 @@ func (c *Conn) Feed(input []byte) (fed Fed) {
 		c.readsTree = false
 		c.hub.State.RUnlock()
 	}
+	if c.hasTurn {
+		c.hasTurn = false
+		c.hub.largeTurn.Unlock()
+	}
 	if wasLocal && (!c.local || c.sawClose) {
 		c.hub.forgetLocal(c.id)
 	}
@@ -142,6 +146,9 @@ func (c *Conn) take(payload []byte, now time.Duration) (taken bool) {
 		c.mu.Lock()
 		c.readsTree = true
 	}
+	if c.hub.queued.Load() > busyBytes && !c.hasTurn && c.queue.Len() == 0 && c.likelyReplySize(&r) >= largeReply {
+		c.awaitTurn()
+	}
 	switch {
 	case c.phase == closed:
 	case c.queue.Len() == 0:
@@ -152,6 +159,17 @@ func (c *Conn) take(payload []byte, now time.Duration) (taken bool) {
 		c.enqueue(&r)
 	}
 	return true
+}
+
+// awaitTurn makes a busy server build large replies one at a time, so that they
+// leave a core, and the state's lock, to small requests.
+func (c *Conn) awaitTurn() {
+	c.mu.Unlock()
+	c.hub.State.RUnlock()
+	c.hub.largeTurn.Lock()
+	c.hub.State.RLock()
+	c.mu.Lock()
+	c.hasTurn = true
 }
 
 // maySubmit reports whether a write or sync goes to the replica, and prepares

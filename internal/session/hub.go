@@ -2,7 +2,7 @@
 // session's requests, reads, watches and replies. It does no I/O, so a
 // simulator can run it; package server puts it on sockets.
 //
-// Locks are taken in this order: the replica's, the state's, one connection's,
+// Locks are taken in this order: the replica's or the turn for large replies, the state's, one connection's,
 // the watch table's. The hub's own lock is never held with a connection's.
 package session
 
@@ -44,6 +44,8 @@ type Hub struct {
 	buffers bufpool.Pool
 	// queued counts the bytes that wait for all clients together.
 	queued atomic.Int64
+	// largeTurn is taken before the state's lock.
+	largeTurn sync.Mutex
 
 	// Only the replica's calls use these.
 	dirty         []*Conn

@@ -19,6 +19,11 @@ const (
 	// of at most strainedCloseBytes, and as much in events while it is not reading.
 	serverBytes        = 256 << 20
 	strainedCloseBytes = 2 << 20
+	// Past busyBytes for all clients together, large replies are built in turn.
+	busyBytes  = 4 << 20
+	largeReply = 128 << 10
+	// Events pile up in chunks, since growing one buffer copies it under the state's lock.
+	eventChunk = 256 << 10
 )
 
 var errNotReading = errors.New("the client does not read its replies and events fast enough")
@@ -30,7 +35,30 @@ type output struct {
 	spare      []byte // a small buffer that is not in use
 	eventBytes int    // in out
 	accounted  int    // in the hub's total
+	// sealed chunks are sent before out.
+	sealed                        []chunk
+	sealedBytes, sealedEventBytes int
 }
+
+type chunk struct {
+	bytes      []byte
+	eventBytes int
+}
+
+func (o *output) waiting() int { return o.sealedBytes + len(o.out) + len(o.sending) }
+
+func (o *output) replyBytes() int {
+	return o.sealedBytes - o.sealedEventBytes + len(o.out) - o.eventBytes
+}
+
+func (o *output) seal() {
+	o.sealed = append(o.sealed, chunk{o.out, o.eventBytes})
+	o.sealedBytes += len(o.out)
+	o.sealedEventBytes += o.eventBytes
+	o.out, o.eventBytes = make([]byte, 0, eventChunk+eventChunk/32), 0
+}
+
+func (o *output) dropUnsent() { o.out, o.sealed, o.sealedBytes, o.sealedEventBytes = nil, nil, 0, 0 }
 
 // Output returns the bytes to send next, and says that the previous ones have
 // been sent. If it returns nothing and the
@@ -39,7 +67,13 @@ func (c *Conn) Output() (out []byte, isClosed bool) {
 	c.mu.Lock()
 	out, isClosed = c.out, c.phase == closed
 	c.recycle(c.sending)
-	if c.sending = nil; len(out) > 0 {
+	if c.sending = nil; len(c.sealed) > 0 {
+		out = c.sealed[0].bytes
+		c.sealedBytes -= len(out)
+		c.sealedEventBytes -= c.sealed[0].eventBytes
+		c.sealed[0] = chunk{}
+		c.sending, c.sealed = out, c.sealed[1:]
+	} else if len(out) > 0 {
 		c.out, c.sending, c.spare, c.eventBytes = c.spare, out, nil, 0
 	}
 	c.account()
@@ -79,12 +113,13 @@ func (c *Conn) abandon() {
 	defer c.mu.Unlock()
 	c.closeLocked(nil)
 	c.Hold(false)
-	c.out, c.sending = nil, nil
+	c.dropUnsent()
+	c.sending = nil
 	c.account()
 }
 
 func (c *Conn) account() {
-	if queued := len(c.out) + len(c.sending); queued != c.accounted {
+	if queued := c.waiting(); queued != c.accounted {
 		c.hub.queued.Add(int64(queued - c.accounted))
 		c.accounted = queued
 	}
@@ -94,7 +129,7 @@ func (c *Conn) strained() bool { return c.hub.queued.Load() > serverBytes }
 
 // full reports whether the next request must wait. An empty queue admits any.
 func (c *Conn) full() bool {
-	used := len(c.out) + len(c.sending) + c.reserved
+	used := c.waiting() + c.reserved
 	return used >= pauseBytes || c.queue.Len() >= pauseRequests || used > 0 && c.strained()
 }
 
@@ -104,7 +139,7 @@ func (c *Conn) overflows(bytes int) bool {
 		return false
 	}
 	c.closeLocked(errNotReading)
-	c.out = nil
+	c.dropUnsent()
 	return true
 }
 
@@ -112,8 +147,11 @@ func (c *Conn) overflows(bytes int) bool {
 func (c *Conn) notify(zxid protocol.Zxid, event protocol.EventType, path []byte, acl []protocol.ACL) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.phase == closed || !c.allowed(acl, protocol.PermRead) || c.overflows(c.eventBytes) {
+	if c.phase == closed || !c.allowed(acl, protocol.PermRead) || c.overflows(c.sealedEventBytes+c.eventBytes) {
 		return
+	}
+	if c.eventBytes >= eventChunk {
+		c.seal()
 	}
 	before := len(c.out)
 	c.sendEvent(zxid, event, path)
