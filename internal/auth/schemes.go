@@ -75,3 +75,13 @@ func UserName(identity protocol.Identity) string {
 	}
 	return identity.ID
 }
+
+// LoggedName is UserName, but masks a digest credential that had no colon: all
+// of that stands as the user name, and it may well be a password.
+func LoggedName(cfg *config.Config, identity protocol.Identity) string {
+	name := UserName(identity)
+	if identity.Scheme == "digest" && (identity.ID == name || identity.ID == digestID(cfg.DigestHash, []byte(name))) {
+		return "********"
+	}
+	return name
+}

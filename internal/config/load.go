@@ -25,6 +25,8 @@ type loader struct {
 	rejected map[string]bool  // keys with a bad value, so that it causes no second problem
 	problems []error
 
+	misplaced []misplacedKey
+
 	// Values that reach the Config only in combination with others.
 	clientPort                             int
 	clientHost                             string

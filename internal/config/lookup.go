@@ -48,7 +48,7 @@ func (l *loader) takeLine(e entry) {
 	case k.scope == bareFlag:
 		l.warn(e, "has no effect in this file; put -D%s=... in JVMFLAGS", name)
 	case prefixed:
-		l.warn(e, "has no effect with the %q prefix; in this file the key is %s", flagPrefix, name)
+		l.misplace(e, name, "has no effect with the %q prefix; in this file the key is %s", flagPrefix, name)
 	default:
 		if earlier := l.given[name]; earlier.raw != "" && earlier.value != e.value {
 			l.warn(e, "replaces the value at %s", earlier.source)
@@ -62,6 +62,8 @@ func (l *loader) takeFlag(e entry) {
 	e.key = "-D" + e.key
 	k, known := l.find(name)
 	switch {
+	case strings.HasPrefix(name, "jdk.tls."), strings.HasPrefix(name, "jdk.certpath."), name == "java.security.properties":
+		l.warn(e, "DOES NOT restrict TLS, since gozk has no JVM; use enabledProtocols and ciphersuites under ssl. and ssl.quorum.")
 	case !known:
 		// Other flags are the JVM's or a library's.
 		if prefixed || strings.HasPrefix(name, "jute.") || strings.HasPrefix(name, "znode.") {
@@ -71,11 +73,11 @@ func (l *loader) takeFlag(e entry) {
 		l.given[name] = e
 	case k.set == nil: // it would do nothing in the right place either
 	case k.scope == inFile:
-		l.warn(e, "has no effect as a flag; put %s in zoo.cfg", name)
+		l.misplace(e, name, "has no effect as a flag; put %s in zoo.cfg", name)
 	case prefixed:
 		l.warn(e, "has no effect; the flag is -D%s", name)
 	default:
-		l.warn(e, "has no effect; the flag is -D%s%s", flagPrefix, name)
+		l.misplace(e, name, "has no effect; the flag is -D%s%s", flagPrefix, name)
 	}
 }
 

@@ -85,7 +85,7 @@ func (l *loader) securityKeys() []key {
 		{"fips-mode", anywhere, boolean(&l.NoDigestMD5)},
 		{"allowSaslFailedClients", anywhere, boolean(&l.AllowFailedSASL)},
 		{"superUser", anywhere, value{l.addSuperUser, func() string { return l.given["superUser"].value }}},
-		{"superUser*", anywhere, value{set: l.addSuperUser}},
+		{"superUser.*", anywhere, value{set: l.addSuperUser}},
 		{"SASLAuthenticationProvider.superPassword", anywhere, secret(&l.SASLSuperPassword)},
 		{"kerberos.removeHostFromPrincipal", anywhere, l.exactlyTrue(&l.SASLNames.RemoveHost)},
 		{"kerberos.removeRealmFromPrincipal", anywhere, l.exactlyTrue(&l.SASLNames.RemoveRealm)},
@@ -132,6 +132,7 @@ func (l *loader) setRules(e entry) (err error) {
 }
 
 func (l *loader) settleSecurity() {
+	l.settleMisplaced()
 	l.settleTLS(clientTLSPrefix, &l.ClientTLS, l.ServesTLS(), "secureClientPort or client.portUnification")
 	l.settleTLS(quorumTLSPrefix, &l.QuorumTLS, l.PeersUseTLS(), "sslQuorum or portUnification in an ensemble")
 	l.settleSchemes()

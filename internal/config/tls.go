@@ -111,8 +111,11 @@ func (l *loader) settleTLS(prefix string, t *TLS, inUse bool, switches string) {
 func (l *loader) chooseVersions(prefix string, t *TLS) error {
 	enabled := l.given[prefix+"enabledProtocols"]
 	if enabled.value == "" {
-		if strings.EqualFold(l.given[prefix+"protocol"].value, "TLSv1.2") {
+		switch protocol := l.given[prefix+"protocol"].value; {
+		case strings.EqualFold(protocol, "TLSv1.2"):
 			t.MaxVersion = tls.VersionTLS12
+		case strings.EqualFold(protocol, "TLSv1.3") && prefix == clientTLSPrefix: // Apache's peer ports keep both
+			t.MinVersion = tls.VersionTLS13
 		}
 		return nil
 	}

@@ -25,8 +25,9 @@ type client struct {
 	service string
 
 	mu sync.Mutex
-	// login caches tickets, so that an election seldom needs the KDC.
-	login *krb.Client
+	// idle holds each service's login, which caches its ticket so that an election
+	// seldom needs the KDC. It is nil once the client is closed.
+	idle map[string]*krb.Client
 }
 
 // Client implements [sasl.Kerberos]. It first calls the KDC when it needs a ticket.
@@ -39,32 +40,51 @@ func (Mechanism) Client(login sasl.KerberosLogin, service string) (sasl.Client, 
 		return nil, err
 	}
 	service, _, _ = strings.Cut(service, "@")
-	return &client{account: a, service: service}, nil
+	return &client{account: a, service: service, idle: map[string]*krb.Client{}}, nil
 }
 
 func (c *client) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.login != nil {
-		c.login.Destroy()
-		c.login = nil
+	for _, login := range c.idle {
+		login.Destroy()
+	}
+	c.idle = nil
+}
+
+// borrow gives the caller sole use of a login, so that no lock is held while a KDC is slow.
+func (c *client) borrow(service string) *krb.Client {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	login := c.idle[service]
+	delete(c.idle, service)
+	return login
+}
+
+func (c *client) giveBack(service string, login *krb.Client) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.idle == nil || c.idle[service] != nil {
+		login.Destroy()
+	} else {
+		c.idle[service] = login
 	}
 }
 
 func (c *client) ticket(service string) (ticket messages.Ticket, key types.EncryptionKey, err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	keys, err := c.keys()
 	if err != nil {
 		return ticket, key, err
 	}
-	if c.login == nil || c.login.Credentials.Keytab().String() != keys.String() {
-		if c.login != nil {
-			c.login.Destroy()
+	login := c.borrow(service)
+	if login == nil || login.Credentials.Keytab().String() != keys.String() {
+		if login != nil {
+			login.Destroy()
 		}
-		c.login = krb.NewWithKeytab(c.name, c.realm, keys, c.conf, krb.DisablePAFXFAST(true))
+		login = krb.NewWithKeytab(c.name, c.realm, keys, c.conf, krb.DisablePAFXFAST(true))
 	}
-	if ticket, key, err = c.login.GetServiceTicket(service); err != nil {
+	defer c.giveBack(service, login)
+	if ticket, key, err = login.GetServiceTicket(service); err != nil {
 		err = fmt.Errorf("no Kerberos ticket for %s: %w", service, err)
 	}
 	return ticket, key, err

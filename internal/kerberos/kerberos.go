@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -38,20 +37,6 @@ func openAccount(login sasl.KerberosLogin) (*account, error) {
 	a := &account{name: name, realm: cmp.Or(realm, conf.LibDefaults.DefaultRealm), keytab: login.Keytab, conf: conf}
 	_, err = a.keys()
 	return a, err
-}
-
-// loadConf does without the system's file, since accepting tickets needs no KDC.
-func loadConf(named string) (*config.Config, error) {
-	path := cmp.Or(named, "/etc/krb5.conf")
-	text, err := os.ReadFile(path)
-	if err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {
-		return nil, err
-	}
-	conf, err := config.NewFromString(string(text))
-	if err != nil && !errors.As(err, new(config.UnsupportedDirective)) {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return conf, nil
 }
 
 // keys reads the file each time, so that new keys need no restart.

@@ -2,6 +2,8 @@ package kerberos
 
 import (
 	"cmp"
+	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -122,4 +124,73 @@ func FuzzAccept(f *testing.F) {
 			t.Error("one token was enough")
 		}
 	})
+}
+
+const fullConf = `[libdefaults]
+  dns_canonicalize_hostname = fallback
+  R = {
+    default_realm = OTHER
+  }
+  default_realm = R
+[realms]
+  R = {
+    auth_to_local_names = { # a comment
+      kdc = nobody
+    }
+    auth_to_local = RULE:[1:$1](^.{3}$)s/a/b/
+    kdc = one
+  }
+  S = {
+    kdc = two:89
+  }
+`
+
+func TestKrb5Conf(t *testing.T) {
+	r := newRealm(t)
+	r.check(os.WriteFile(r.login.Krb5Conf, []byte(fullConf), 0o600))
+	conf, err := loadConf(r.login.Krb5Conf)
+	r.check(err)
+	if got := fmt.Sprint(conf.LibDefaults.DefaultRealm, conf.Realms[0].KDC, conf.Realms[1].KDC); got != "R[one:88] [two:89]" {
+		t.Errorf("got %s", got)
+	}
+	r.check(os.WriteFile(r.login.Krb5Conf, []byte("[realms]\nR = { }\n"), 0o600))
+	if _, err := loadConf(r.login.Krb5Conf); err == nil || !strings.HasPrefix(err.Error(), r.login.Krb5Conf) {
+		t.Errorf("got %v, want an error that names the file", err)
+	}
+}
+
+func FuzzSimplified(f *testing.F) {
+	f.Add(fullConf)
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := simplified(text); len(got) > len(text) {
+			t.Errorf("%q grew to %q", text, got)
+		}
+	})
+}
+
+func TestSilentKDCHoldsUpOnlyItsCaller(t *testing.T) {
+	r := newRealm(t)
+	kdc, err := net.Listen("tcp", "127.0.0.1:0")
+	r.check(err)
+	r.check(os.WriteFile(r.login.Krb5Conf,
+		fmt.Appendf(nil, "[libdefaults]\ndefault_realm = R\nudp_preference_limit = 1\n[realms]\nR = {\nkdc = %s\n}\n", kdc.Addr()), 0o600))
+	prover, err := Mechanism{}.Client(r.login, "other/_HOST")
+	r.check(err)
+	failed := make(chan error)
+	go func() {
+		_, _, err := prover.Initiate("host")(nil)
+		failed <- err
+	}()
+	call, err := kdc.Accept()
+	r.check(err)
+	if mu := &prover.(*client).mu; mu.TryLock() {
+		mu.Unlock()
+	} else {
+		t.Error("the lock is held during a call to the KDC")
+	}
+	prover.Close()
+	r.check(cmp.Or(kdc.Close(), call.Close()))
+	if err := <-failed; err == nil || !strings.Contains(err.Error(), "no Kerberos ticket for other/host") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -54,7 +54,20 @@ func (s Store) Trusted() (*x509.CertPool, error) {
 	return pool, nil
 }
 
-func (s Store) read(withKey bool) (contents, error) {
+// MayTrustMoreThanJava reports a PKCS12 store with a key and further certificates.
+// Java trusts only those that are marked, and the library does not show the marks.
+func (s Store) MayTrustMoreThanJava() bool {
+	found, err := s.read(false)
+	return err == nil && found.key != nil && len(found.certificates) > 1
+}
+
+func (s Store) read(withKey bool) (found contents, err error) {
+	// The libraries hand a file's IV and lengths to ciphers unchecked.
+	defer func() {
+		if recover() != nil {
+			found, err = contents{}, errors.New("its encrypted content is damaged")
+		}
+	}()
 	password := s.Password
 	if s.PasswordPath != "" {
 		text, err := os.ReadFile(s.PasswordPath)
@@ -74,7 +87,7 @@ func (s Store) read(withKey bool) (contents, error) {
 	case bytes.Contains(data, []byte("-----BEGIN ")):
 		decode = decodePEM
 	}
-	found, err := decode(data, password, withKey)
+	found, err = decode(data, password, withKey)
 	if err == nil && len(found.certificates) == 0 {
 		err = errors.New("it holds no certificate")
 	}

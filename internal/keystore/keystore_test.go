@@ -3,6 +3,8 @@ package keystore
 import (
 	"bytes"
 	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"encoding/pem"
 	"os"
 	"path/filepath"
@@ -71,6 +73,9 @@ func TestFormats(t *testing.T) {
 		if _, err := own.Certificate.Verify(x509.VerifyOptions{Roots: must(store.Trusted())}); err != nil {
 			t.Errorf("%s: %v", format, err)
 		}
+		if store.MayTrustMoreThanJava() != (format == "PKCS12") {
+			t.Errorf("%s: wrong about what Java trusts", format)
+		}
 		wantError(t, Store{Path: store.Path, Password: password + "x"}, "wrong password")
 		wantError(t, Store{Path: write(t, data[:len(data)/2]), Password: password}, "")
 	}
@@ -79,4 +84,26 @@ func TestFormats(t *testing.T) {
 	}
 	wantError(t, Store{Path: ca.TrustStore}, "it holds no RSA")
 	wantError(t, Store{Path: write(t, nil)}, "expected PEM, JKS or PKCS12")
+}
+
+func TestDamagedEncryptedKey(t *testing.T) {
+	type encryptedKey struct {
+		Scheme struct {
+			ID         asn1.ObjectIdentifier
+			Parameters struct{ Derivation, Cipher pkix.AlgorithmIdentifier }
+		}
+		Data []byte
+	}
+	for _, damage := range []func(*encryptedKey){
+		func(k *encryptedKey) { k.Data = k.Data[1:] },
+		func(k *encryptedKey) {
+			k.Scheme.Parameters.Cipher.Parameters = asn1.RawValue{Tag: asn1.TagOctetString, Bytes: []byte("short")}
+		},
+	} {
+		var key encryptedKey
+		must(asn1.Unmarshal(must(pkcs8.MarshalPrivateKey(testca.New(t).Key, []byte(password), nil)), &key))
+		damage(&key)
+		data := pem.EncodeToMemory(&pem.Block{Type: "ENCRYPTED PRIVATE KEY", Bytes: must(asn1.Marshal(key))})
+		wantError(t, Store{Path: write(t, data), Password: password}, "its encrypted content is damaged")
+	}
 }

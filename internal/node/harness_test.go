@@ -17,6 +17,7 @@ import (
 	"github.com/gozk/gozk/compat-tests/launch"
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/kerberos"
 	"github.com/gozk/gozk/internal/node"
 	"github.com/gozk/gozk/internal/replica"
 	"github.com/gozk/gozk/internal/revocation"
@@ -71,7 +72,7 @@ func (s *server) restart(settings ...string) error {
 	check(s.t, s.member.Configure(s.peers))
 	cfg, err := config.Load(s.member.ConfigFile(), func(string) string { return strings.Join(settings, " ") })
 	check(s.t, err)
-	s.Node, err = node.Start(node.Options{Config: cfg, Log: zerolog.New(s).Level(zerolog.WarnLevel), Revocation: &revocation.Checker{}})
+	s.Node, err = node.Start(node.Options{Config: cfg, Log: zerolog.New(s).Level(zerolog.WarnLevel), Revocation: &revocation.Checker{}, Kerberos: kerberos.Mechanism{}})
 	return err
 }
 

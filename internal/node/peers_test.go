@@ -56,17 +56,14 @@ func TestRollingOutSASL(t *testing.T) {
 
 func TestUnprovedPeersAreRefused(t *testing.T) {
 	ca := testca.New(t)
-	overTLS := func(own *testca.Identity, more ...string) []string {
-		return slices.Concat(ca.Lines("ssl.quorum.", own), more, []string{"sslQuorum=true"})
-	}
-	goodTLS, goodSASL := overTLS(ca.Issue("peer")), quorumSASL(peerPassword(t, secret))
+	goodTLS, goodSASL := quorumTLS(ca, ca.Issue("peer")), quorumSASL(peerPassword(t, secret))
 	for _, test := range []struct {
 		member, stranger []string
 		cause            string
 	}{
 		{goodTLS, nil, "plain text on a TLS port"},
-		{goodTLS, overTLS(testca.New(t).Issue("foreign")), "unknown authority"},
-		{goodTLS, overTLS(ca.Issue("moved", elsewhere)), "wrong host name"},
+		{goodTLS, quorumTLS(ca, testca.New(t).Issue("foreign")), "unknown authority"},
+		{goodTLS, quorumTLS(ca, ca.Issue("moved", elsewhere)), "wrong host name"},
 		{goodSASL, nil, "it offers no credentials"},
 		{goodSASL, quorumSASL(peerPassword(t, "guess")), "wrong password"},
 	} {

@@ -25,6 +25,12 @@ type security struct {
 	peers      peer.Guard
 }
 
+// CheckCredentials reads the stores, keytabs and JAAS file as a start would. It opens no socket.
+func CheckCredentials(options Options) error {
+	_, err := loadSecurity(options)
+	return err
+}
+
 func loadSecurity(options Options) (s security, err error) {
 	cfg := options.Config
 	if cfg.ServesTLS() {

@@ -9,9 +9,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/node"
@@ -155,4 +158,14 @@ func TestBadCredentialsStopTheStart(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestTrustStoreWithAKeyDrawsAWarning(t *testing.T) {
+	ca, path := testca.New(t), filepath.Join(t.TempDir(), "both.p12")
+	own := ca.Issue("server")
+	data, err := pkcs12.Modern.Encode(own.Key, own.Certificate, []*x509.Certificate{ca.Certificate}, secret)
+	check(t, err)
+	check(t, os.WriteFile(path, data, 0o600))
+	s := standalone(t, withTLS(ca, own, "ssl.trustStore.location="+filepath.ToSlash(path), "ssl.trustStore.password="+secret)...)
+	s.wantLog("the key's issuers included")
 }

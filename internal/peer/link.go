@@ -60,11 +60,12 @@ func (n *Network) Dial(addresses []string) quorum.Link {
 }
 
 // serveLearner handles a connection to the quorum port.
-func (n *Network) serveLearner(conn net.Conn) {
+func (n *Network) serveLearner(conn net.Conn, leaveLobby func()) {
 	conn, err := n.acceptTLS(conn)
 	if err == nil {
 		conn, err = n.acceptSASL(conn)
 	}
+	leaveLobby()
 	if err != nil {
 		n.logBadPeer(conn, err, "refusing a learner")
 		conn.Close()

@@ -56,7 +56,11 @@ func (n *Network) bind() (errs []error) {
 			serve = n.serveVoter
 		}
 		n.workers.Go(func() {
-			accept.Loop(listener, n.Log, func(conn net.Conn) { n.workers.Go(func() { serve(conn) }) })
+			unproved := newLobby(n.Log)
+			accept.Loop(listener, n.Log, func(conn net.Conn) {
+				leaveLobby := unproved.enter(conn)
+				n.workers.Go(func() { serve(conn, leaveLobby) })
+			})
 		})
 	}
 	return errs

@@ -154,10 +154,11 @@ func (n *Network) use(c *correspondent, conn net.Conn) {
 }
 
 // serveVoter handles a connection to the election port.
-func (n *Network) serveVoter(socket net.Conn) {
+func (n *Network) serveVoter(socket net.Conn, leaveLobby func()) {
 	defer socket.Close()
 	defer context.AfterFunc(n.ctx, func() { socket.Close() })()
 	conn, id, addresses, err := n.greetVoter(socket)
+	leaveLobby()
 	if err != nil {
 		n.logBadPeer(socket, err, closingElection)
 		return

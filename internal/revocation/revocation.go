@@ -4,6 +4,7 @@ package revocation
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
@@ -24,6 +25,8 @@ const (
 	maxAnswer    = 64 << 20
 	// freshFor is how long an answer is used before its source is asked again.
 	freshFor = 30 * time.Second
+	// clockSkew is how far an issuer's clock may be from this one, as in Java.
+	clockSkew = 15 * time.Minute
 )
 
 // A Checker caches answers. The zero value is ready.
@@ -56,7 +59,7 @@ func (c *Checker) Check(certificate, issuer *x509.Certificate, useOCSP bool) err
 		}
 	}
 	for _, url := range certificate.CRLDistributionPoints {
-		sources = append(sources, c.cached(issuer, url, func() answer { return readList(url, issuer) }))
+		sources = append(sources, c.cached(issuer, fmt.Sprint(url, " ", certificate.IsCA), func() answer { return readList(url, issuer, certificate.IsCA) }))
 	}
 	problem := errors.New("it names no CRL or responder to ask")
 	for _, source := range sources {
@@ -110,7 +113,7 @@ func (c *Checker) store(key string, a answer) {
 	c.answers[key] = a
 }
 
-func readList(url string, issuer *x509.Certificate) answer {
+func readList(url string, issuer *x509.Certificate, forAuthority bool) answer {
 	data, err := fetch(http.MethodGet, url, nil)
 	if err != nil {
 		return answer{err: err}
@@ -120,7 +123,7 @@ func readList(url string, issuer *x509.Certificate) answer {
 	}
 	list, err := x509.ParseRevocationList(data)
 	if err == nil {
-		err = list.CheckSignatureFrom(issuer)
+		err = cmp.Or(list.CheckSignatureFrom(issuer), checkScope(list, url, forAuthority))
 	}
 	if err != nil {
 		return answer{err: fmt.Errorf("the CRL at %s: %w", url, err)}
@@ -148,6 +151,10 @@ func askResponder(url string, certificate, issuer *x509.Certificate) answer {
 		err = errors.New("the issuer has not authorised its signer")
 	case response.Status == ocsp.Unknown:
 		err = errors.New("it does not know the certificate")
+	case response.NextUpdate.IsZero() && time.Since(response.ThisUpdate) > clockSkew:
+		err = errors.New("its answer is out of date")
+	case time.Until(response.ThisUpdate) > clockSkew:
+		err = errors.New("its answer is dated in the future")
 	default:
 		return answer{revoked: map[string]bool{certificate.SerialNumber.String(): response.Status == ocsp.Revoked}, expires: response.NextUpdate}
 	}

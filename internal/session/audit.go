@@ -1,6 +1,7 @@
 package session
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/rs/zerolog"
@@ -42,13 +43,13 @@ func (c *Conn) noteForAudit(r *request) {
 		ops[0].Decode(&d, r.op)
 	}
 	for i := range ops {
-		note.entries = append(note.entries, describe(&ops[i]))
+		note.entries = append(note.entries, c.describe(&ops[i]))
 	}
 	c.audits.Push(note)
 }
 
 // describe uses Apache's names, and leaves a check without one.
-func describe(op *protocol.Op) auditEntry {
+func (c *Conn) describe(op *protocol.Op) auditEntry {
 	entry := auditEntry{path: string(op.Path)}
 	switch op.Code {
 	case protocol.OpCreate, protocol.OpCreate2, protocol.OpCreateContainer, protocol.OpCreateTTL:
@@ -64,17 +65,17 @@ func describe(op *protocol.Op) auditEntry {
 	case protocol.OpSetData:
 		entry.operation = "setData"
 	case protocol.OpSetACL:
-		entry.operation, entry.acl = "setAcl", aclText(op.ACL)
+		entry.operation, entry.acl = "setAcl", c.aclText(op.ACL)
 	}
 	return entry
 }
 
 // aclText leaves out password hashes.
-func aclText(encoded protocol.EncodedACL) string {
+func (c *Conn) aclText(encoded protocol.EncodedACL) string {
 	d := jute.NewDecoder(encoded)
 	var entries []string
 	for _, entry := range protocol.DecodeACL(&d) {
-		text := entry.Scheme + ":" + auth.UserName(entry.Identity) + ":"
+		text := entry.Scheme + ":" + auth.LoggedName(c.hub.Config, entry.Identity) + ":"
 		for i, perm := range []protocol.Perms{protocol.PermCreate, protocol.PermDelete, protocol.PermRead, protocol.PermWrite, protocol.PermAdmin} {
 			if entry.Perms&perm != 0 {
 				text += "cdrwa"[i : i+1]
@@ -83,6 +84,35 @@ func aclText(encoded protocol.EncodedACL) string {
 		entries = append(entries, text)
 	}
 	return strings.Join(entries, ",")
+}
+
+// auditUsers bounds the list, which each line of a multi repeats. Digest names
+// come last, so that a client cannot crowd out what it has proved with names
+// that it makes up.
+func (c *Conn) auditUsers(who []protocol.Identity) (users []string) {
+	const longestName, longestList = 256, 1024
+	size, omitted := 0, 0
+	for _, digests := range []bool{false, true} {
+		for _, identity := range who {
+			if identity.Scheme == "super" || (identity.Scheme == "digest") != digests {
+				continue
+			}
+			if size >= longestList {
+				omitted++
+				continue
+			}
+			name := auth.LoggedName(c.hub.Config, identity)
+			if len(name) > longestName {
+				name = strings.ToValidUTF8(name[:longestName], "") + "..."
+			}
+			user := identity.Scheme + ":" + name
+			users, size = append(users, user), size+len(user)
+		}
+	}
+	if omitted > 0 {
+		users = append(users, fmt.Sprintf("and %d more", omitted))
+	}
+	return users
 }
 
 // audit logs the outcome of the oldest submitted request.
@@ -98,12 +128,7 @@ func (c *Conn) audit(code protocol.Code, txn *datatree.Applied) {
 	if note.op == protocol.OpMulti && code != protocol.OK {
 		note.entries = []auditEntry{{operation: "multiOperation"}}
 	}
-	var users []string
-	for _, identity := range note.who {
-		if name := auth.UserName(identity); identity.Scheme != "super" {
-			users = append(users, identity.Scheme+":"+name)
-		}
-	}
+	users := c.auditUsers(note.who)
 	for i, entry := range note.entries {
 		if entry.operation == "" {
 			continue

@@ -55,6 +55,10 @@ func (e *Endpoint) load() (err error) {
 		if next.trusted, err = e.settings.TrustStore.Trusted(); err != nil {
 			return err
 		}
+		if e.settings.TrustStore.MayTrustMoreThanJava() {
+			e.log.Warn().Str("trustStore", e.settings.TrustStore.Path).
+				Msg("this PKCS12 trust store holds a key; unlike Java, gozk trusts every certificate in it, the key's issuers included")
+		}
 	}
 	e.material = next
 	return nil
