@@ -35,7 +35,7 @@ type section struct {
 }
 
 func sections() []section {
-	return append(defaultSections(), section{"overload", (*comparison).overload}, section{"soak", (*comparison).soak})
+	return append(defaultSections(), section{"overload", (*comparison).overload}, section{"soak", (*comparison).soak}, section{"secure", (*comparison).secure})
 }
 
 func defaultSections() []section {

@@ -28,6 +28,9 @@ func (t *Tree) connect(ctx context.Context, count int) ([]*client.Conn, error) {
 			// This server may not have applied the previous phase yet.
 			err = do(conn, protocol.Op{Code: protocol.OpSync, Path: []byte("/")})
 		}
+		if err == nil && t.LogIn != nil {
+			err = t.LogIn(conn)
+		}
 		if err == nil {
 			continue
 		}

@@ -30,6 +30,8 @@ type Tree struct {
 	Dialer  client.Dialer
 	// Znodes is how many znodes hold data, and Size how many bytes each holds.
 	Znodes, Size int
+	// LogIn, if set, is called on each new connection.
+	LogIn func(*client.Conn) error
 	// Progress, if set, hears how far a phase is, from 0 to 1.
 	Progress func(phase string, fraction float64)
 
