@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/gozk/gozk/internal/admin"
 	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/internal/kerberos"
 	"github.com/gozk/gozk/internal/node"
@@ -60,7 +61,7 @@ func runServer(ctx context.Context, args []string, log zerolog.Logger) error {
 	if err != nil {
 		return exitError{err, exitBadConfig}
 	}
-	server, err := node.Start(node.Options{Config: cfg, Log: log, Kerberos: kerberos.Mechanism{}, Revocation: &revocation.Checker{}})
+	server, err := node.Start(node.Options{Config: cfg, Log: log, Kerberos: kerberos.Mechanism{}, Revocation: &revocation.Checker{}, HTTP: admin.Start})
 	switch {
 	case errors.Is(err, node.ErrCredentials):
 		return exitError{err, exitBadConfig}

@@ -51,6 +51,7 @@ type Config struct {
 	TrustEmptySnapshot bool
 	SuperDigest        string
 	Security
+	HTTP HTTP
 
 	SnapCount           int
 	SnapSizeLimit       int64  // bytes of log; 0 for no limit
@@ -77,6 +78,7 @@ const (
 func Default() *Config {
 	return &Config{
 		Security:               defaultSecurity(),
+		HTTP:                   defaultHTTP(),
 		Tick:                   3 * time.Second,
 		InitLimit:              10,
 		SyncLimit:              5,

@@ -107,11 +107,11 @@ func refusedKeys() []key {
 	}
 }
 
-// inertKeys tune the JVM, Apache's threads and queues, its Java client or its
-// HTTP ports. They are accepted and do nothing.
+// inertKeys tune the JVM, Apache's threads and queues, its Java client or
+// Jetty. They are accepted and do nothing.
 func inertKeys() []key {
 	const names = `
-		admin.enableServer admin.serverAddress admin.serverPort admin.* metricsProvider.className metricsProvider.*
+		admin.* metricsProvider.*
 		IPAuthenticationProvider.usexforwardedfor
 		jvm.pause.* jmx.* log.* root.logger console.threshold fsync.warningthresholdms pathStats.* messageTracker.*
 		serverCnxnFactory nio.* netty.* clientPortListenBacklog clientTcpKeepAlive tcpKeepAlive

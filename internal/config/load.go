@@ -88,7 +88,7 @@ func (l *loader) settle() error {
 	l.settleSecurePort()
 	l.settleEnsemble()
 	l.settleSecurity()
-	l.warnOfHTTP()
+	l.settleHTTP()
 	l.listSettings()
 	return errors.Join(l.problems...)
 }
@@ -96,7 +96,7 @@ func (l *loader) settle() error {
 func newLoader(path string) *loader {
 	l := &loader{Config: Default(), given: map[string]entry{}, rejected: map[string]bool{}, clientPort: -1, createDataDir: true}
 	l.Path, l.digestScheme, l.secure = path, true, membership.Endpoint{Use: "secure client port", Port: -1}
-	l.keys = slices.Concat(l.serverKeys(), l.securityKeys(), refusedKeys(), inertKeys())
+	l.keys = slices.Concat(l.serverKeys(), l.securityKeys(), l.httpKeys(), refusedKeys(), inertKeys())
 	return l
 }
 
@@ -205,17 +205,6 @@ func (l *loader) settleWords() {
 	}
 	slices.Sort(words)
 	l.FourLetterWords = slices.Compact(words)
-}
-
-func (l *loader) warnOfHTTP() {
-	adminOff := strings.EqualFold(l.given["admin.enableServer"].value, "false")
-	for _, name := range l.givenNames() {
-		if strings.HasPrefix(name, "admin.") && !adminOff ||
-			name == "metricsProvider.className" && strings.Contains(l.given[name].value, "Prometheus") {
-			l.warn(l.given[name], "has no effect: gozk opens no AdminServer or metrics port")
-			return
-		}
-	}
 }
 
 // listSettings puts the table's keys before the settings of the membership.

@@ -71,7 +71,7 @@ func TestNoFile(t *testing.T) {
 	}
 	want := config.Default()
 	want.DataDir, want.DataLogDir, want.ClientAddress = "./gozk-data", "./gozk-data", "127.0.0.1:2181"
-	want.Tick, want.TTLEnabled = 2*time.Second, true
+	want.Tick, want.TTLEnabled, want.HTTP.Admin.Host = 2*time.Second, true, "127.0.0.1"
 	wantSame(t, got, want)
 	if shortest, longest := got.SessionTimeouts(); shortest != 4*time.Second || longest != 40*time.Second {
 		t.Errorf("session timeouts %v and %v", shortest, longest)
@@ -91,6 +91,7 @@ func TestEveryKeyReachesItsField(t *testing.T) {
 		-Dznode.container.checkIntervalMs=10 -Dznode.container.maxPerMinute=11 -Dznode.container.maxNeverUsedIntervalMs=12`)
 	const ms = time.Millisecond
 	wantSame(t, got, &config.Config{
+		HTTP: config.Default().HTTP,
 		Path: "zoo.cfg", DataDir: ".", DataLogDir: "log", ClientAddress: "[::1]:0", Tick: 100 * ms,
 		MinSessionTimeout: 150 * ms, MaxSessionTimeout: 9000 * ms, MaxCnxns: 9, InitLimit: 7, SyncLimit: 3,
 		MaxFrame: 4096, MaxTxn: 4096 + 1024, ServerID: 1, StandaloneEnabled: true, ReconfigEnabled: true,
@@ -114,7 +115,7 @@ func TestSpellingsThatChangeNothing(t *testing.T) {
 		"continuations":   strings.ReplaceAll(ensemble, "88:", "\\\r\n   88:"),
 		"comments":        "# ends in \\\n" + ensemble + "! caf\xe9",
 		"final backslash": strings.TrimSpace(ensemble) + `\`,
-		"defaults":        ensemble + "minSessionTimeout=-1\nsslQuorum=FALSE\nadmin.enableServer=false\nadmin.serverPort=1",
+		"defaults":        ensemble + "minSessionTimeout=-1\nsslQuorum=FALSE\nadmin.commandURL=/commands",
 		"tuning":          ensemble + "globalOutstandingLimit=5\nnio.numWorkerThreads=2\nserverCnxnFactory=x",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -167,7 +168,7 @@ func TestWarnings(t *testing.T) {
 		{"requireClientAuthScheme=sasl", "", "DOES NOT make clients authenticate"},
 		{"4lw.commands.whitelist=ruok mntr", "", "not a four-letter word"},
 		{"peerType=observer", "", "the server.2 line gives the role"},
-		{"admin.serverPort=1\nadmin.enableServer=true\nmetricsProvider.className=x.PrometheusMetricsProvider", "", "no AdminServer or metrics port"},
+		{"metricsProvider.className=x.Other", "", "knows only PrometheusMetricsProvider"},
 	} {
 		want := loadText(t, ensemble, "")
 		got := loadText(t, ensemble+c.line, c.flags)

@@ -41,6 +41,8 @@ type Options struct {
 	// that zktest does not link them.
 	Kerberos   sasl.Kerberos
 	Revocation tlsconn.Revocation
+	// HTTP opens the admin and metrics ports. Without it there are none.
+	HTTP func(*server.Server) (stop func(), err error)
 }
 
 // A Node is one running server.
@@ -52,6 +54,8 @@ type Node struct {
 	options Options
 	prover  sasl.Client
 	secure  net.Addr
+
+	stopHTTP func()
 }
 
 // Start loads the data directory, opens the ports and joins the ensemble.
@@ -82,7 +86,10 @@ func Start(options Options) (*Node, error) {
 	n.server = server.New(server.Options{Config: cfg, Hub: hub, Replica: n.replica, TLS: security.clientTLS, Log: log})
 	port.server, port.named = n.server, port.namedIn(cfg.Members)
 	n.audit("serverStart")
-	if err = errors.Join(port.listen(cfg.ClientAddress), n.listenSecurely(sockets)); err == nil {
+	if err = errors.Join(port.listen(cfg.ClientAddress), n.listenSecurely(sockets)); err == nil && options.HTTP != nil {
+		n.stopHTTP, err = options.HTTP(n.server)
+	}
+	if err == nil {
 		err = n.replica.Start()
 	}
 	if err != nil {
@@ -147,6 +154,9 @@ func (n *Node) shutDown() error {
 	n.server.StopAccepting()
 	failure := n.replica.Stop()
 	n.server.Close()
+	if n.stopHTTP != nil {
+		n.stopHTTP()
+	}
 	n.replica.Close()
 	if n.prover != nil {
 		n.prover.Close()

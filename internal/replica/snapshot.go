@@ -17,6 +17,8 @@ type SnapshotJob struct {
 	store *storage.Store
 	scan  *datatree.Snapshot
 	taken bool
+	// published is set once the job has ended well.
+	published bool
 
 	mu     sync.Mutex // held for a whole step, so that ending the job waits for it
 	ended  bool
@@ -68,6 +70,7 @@ func (c *Core) SnapshotEnded(job *SnapshotJob, err error) {
 	if err != nil {
 		c.Log.Error().Err(err).Msg("cannot write a snapshot")
 	} else {
+		job.published = true
 		c.Log.Debug().Stringer("zxid", job.scan.Zxid).Msg("wrote a snapshot")
 	}
 	c.endSnapshot()

@@ -1,0 +1,125 @@
+package admin
+
+import (
+	"crypto/subtle"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/gozk/gozk/datatree"
+	"github.com/gozk/gozk/internal/auth"
+	"github.com/gozk/gozk/protocol"
+)
+
+// An access says who may make a request. No page of another origin may make any.
+type access int
+
+const (
+	// anyone may see health and totals.
+	anyone access = iota
+	// insiders are operators, and whoever is on this machine.
+	insiders
+	// operators have proved that they are the superuser, or have all rights on "/" by name.
+	operators
+)
+
+// A refusal is an HTTP status and its cause.
+type refusal struct {
+	status int
+	cause  string
+}
+
+// admit returns the identities that the request proves. Credentials come only
+// in a header that a browser never adds by itself, so no page can borrow them.
+func (s *service) admit(r *http.Request, needs access) (who []protocol.Identity, _ *refusal) {
+	if fromOtherOrigin(r) {
+		return nil, &refusal{http.StatusForbidden, "a page of another origin made this request"}
+	}
+	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if scheme == "digest" {
+		var err error
+		if who, err = auth.Authenticate(s.Config, nil, scheme, []byte(credential)); err != nil {
+			return nil, &refusal{http.StatusUnauthorized, err.Error()}
+		}
+	}
+	switch {
+	case needs == anyone && !mayBeRebound(r), needs == insiders && isLocal(r), who != nil && s.isOperator(who):
+		return who, nil
+	case needs == anyone:
+		return nil, &refusal{http.StatusUnauthorized, "a browser must use an IP address or localhost, or give credentials"}
+	case who == nil && needs == insiders:
+		return nil, &refusal{http.StatusUnauthorized, "ask on localhost, or send the header 'Authorization: digest user:password'"}
+	case who == nil:
+		return nil, &refusal{http.StatusUnauthorized, "send the header 'Authorization: digest user:password'"}
+	default:
+		s.Log.Warn().Str("client", r.RemoteAddr).Str("url", r.URL.Path).Msg("refusing HTTP credentials")
+		return nil, &refusal{http.StatusForbidden, "the credentials are not the superuser's, nor given all rights by the ACL of /"}
+	}
+}
+
+// open guards what anyone may see.
+func (s *service) open(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, refused := s.admit(r, anyone); refused != nil {
+			http.Error(w, refused.cause, refused.status)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// isOperator ignores world:anyone and skipACL, since any password makes a digest identity.
+func (s *service) isOperator(who []protocol.Identity) bool {
+	var acl []protocol.ACL
+	s.Hub.View(func(tree *datatree.Tree) {
+		root, _ := tree.Find([]byte("/"))
+		acl = root.ACL()
+	})
+	var rights protocol.Perms
+	for _, identity := range who {
+		if identity.Scheme == "super" {
+			return true
+		}
+		for _, entry := range acl {
+			if entry.Scheme == identity.Scheme && subtle.ConstantTimeCompare([]byte(entry.ID), []byte(identity.ID)) == 1 {
+				rights |= entry.Perms
+			}
+		}
+	}
+	return rights&protocol.PermAll == protocol.PermAll
+}
+
+func fromOtherOrigin(r *http.Request) bool {
+	if site := r.Header.Get("Sec-Fetch-Site"); site != "" {
+		return site != "same-origin" && site != "none"
+	}
+	return slices.ContainsFunc([]string{r.Header.Get("Origin"), r.Referer()}, func(page string) bool {
+		parsed, err := url.Parse(page)
+		return page != "" && (err != nil || parsed.Host != r.Host)
+	})
+}
+
+// isLocal looks at the name too: a page whose own name was rebound to 127.0.0.1
+// also connects from there, and so does a proxy.
+func isLocal(r *http.Request) bool {
+	proxied := slices.ContainsFunc([]string{"Forwarded", "Via", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-Ip"},
+		func(name string) bool { return r.Header.Get(name) != "" })
+	return !proxied && source(r).IsLoopback() && (hostName(r) == "localhost" || net.ParseIP(hostName(r)).IsLoopback())
+}
+
+// mayBeRebound reports a browser that came by a name, which anyone's DNS can
+// point here. Probes and scrapers come by any name.
+func mayBeRebound(r *http.Request) bool {
+	browser := strings.HasPrefix(r.UserAgent(), "Mozilla/") || r.Referer() != "" || r.Header.Get("Origin") != ""
+	return browser && hostName(r) != "localhost" && net.ParseIP(hostName(r)) == nil
+}
+
+func hostName(r *http.Request) string { return (&url.URL{Host: r.Host}).Hostname() }
+
+func source(r *http.Request) netip.Addr {
+	remote, _ := netip.ParseAddrPort(r.RemoteAddr)
+	return remote.Addr().Unmap()
+}
