@@ -112,7 +112,7 @@ func restrictByQuota(tree *bench.Tree, conn *client.Conn, root string) error {
 func expectRefusal(conn *client.Conn, op protocol.Op, want protocol.Code) error {
 	reply, err := conn.Do(op)
 	if err == nil && reply.Code != want {
-		err = fmt.Errorf("%s: got %v, want %v", op.Path, reply.Code, want)
+		err = fmt.Errorf("%s: got %w, want %w", op.Path, reply.Code, want)
 	}
 	return err
 }

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/gozk/gozk/compat-tests/launch"
+	"github.com/gozk/gozk/internal/admin"
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/internal/kerberos"
@@ -36,6 +37,7 @@ type server struct {
 	t      *testing.T
 	member *launch.Member
 	peers  []*launch.Member
+	http   bool // whether to open the HTTP ports
 
 	mu  sync.Mutex
 	log strings.Builder
@@ -72,7 +74,11 @@ func (s *server) restart(settings ...string) error {
 	check(s.t, s.member.Configure(s.peers))
 	cfg, err := config.Load(s.member.ConfigFile(), func(string) string { return strings.Join(settings, " ") })
 	check(s.t, err)
-	s.Node, err = node.Start(node.Options{Config: cfg, Log: zerolog.New(s).Level(zerolog.WarnLevel), Revocation: &revocation.Checker{}, Kerberos: kerberos.Mechanism{}})
+	options := node.Options{Config: cfg, Log: zerolog.New(s).Level(zerolog.WarnLevel), Revocation: &revocation.Checker{}, Kerberos: kerberos.Mechanism{}}
+	if s.http {
+		options.HTTP = admin.Start
+	}
+	s.Node, err = node.Start(options)
 	return err
 }
 

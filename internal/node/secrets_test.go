@@ -12,10 +12,14 @@ import (
 	"github.com/gozk/gozk/protocol"
 )
 
-func TestNoSecretInFourLetterWords(t *testing.T) {
+// startWithSecrets returns what the server knows and may never show.
+func (s *server) startWithSecrets(more ...string) []string {
+	t := s.t
 	ca, super := testca.New(t), auth.DigestID([]byte("root:"+secret))
-	s := standalone(t, withSASL(t, withTLS(ca, ca.Issue("server"), "ssl.keyStore.password="+secret, "-Dzookeeper.ssl.trustStore.password="+secret,
-		"SASLAuthenticationProvider.superPassword="+secret, "DigestAuthenticationProvider.superDigest="+super)...)...)
+	more = append(more, "ssl.keyStore.password="+secret, "-Dzookeeper.ssl.trustStore.password="+secret,
+		"SASLAuthenticationProvider.superPassword="+secret, "DigestAuthenticationProvider.superDigest="+super)
+	check(t, s.restart(withSASL(t, withTLS(ca, ca.Issue("server"), more...)...)...))
+	s.waitServing()
 	conn := s.logIn("bob", secret, protocol.OK)
 	for _, text := range []string{"root:" + secret, secret} {
 		wantCode(t, conn, protocol.OpAuth, credential("digest", text), protocol.OK)
@@ -25,14 +29,25 @@ func TestNoSecretInFourLetterWords(t *testing.T) {
 	try(t, conn, owned, protocol.OK)
 	try(t, conn, protocol.Op{Code: protocol.OpGetData, Path: owned.Path, Watch: true}, protocol.OK)
 	password := conn.Resume().Password
+	return []string{secret, super[len("root:"):], string(password), fmt.Sprintf("%x", password), "PRIVATE KEY"}
+}
+
+func wantHidden(t *testing.T, request, answer string, hidden []string) {
+	t.Helper()
+	for _, text := range hidden {
+		if strings.Contains(answer, text) {
+			t.Errorf("%s shows %q:\n%s", request, text, answer)
+		}
+	}
+}
+
+func TestNoSecretInFourLetterWords(t *testing.T) {
+	s := prepare(t, 0)[0]
+	hidden := s.startWithSecrets()
 	for word := range strings.FieldsSeq("conf cons crst dirs dump envi gtmk hash isro mntr ruok srst srvr stat wchc wchp wchs") {
 		answer, err := client.Dialer{}.FourLetterWord(s.member.Addr, word, time.Minute)
 		check(t, err)
-		for _, hidden := range []string{secret, super[len("root:"):], string(password), fmt.Sprintf("%x", password), "PRIVATE KEY"} {
-			if strings.Contains(answer, hidden) {
-				t.Errorf("%s shows %q:\n%s", word, hidden, answer)
-			}
-		}
+		wantHidden(t, word, answer, hidden)
 	}
 }
 
