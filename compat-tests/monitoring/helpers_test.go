@@ -14,11 +14,15 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/compat-tests/launch"
+	"github.com/gozk/gozk/internal/auth"
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/protocol"
 )
 
-const patience = 2 * time.Minute
+const (
+	patience  = 2 * time.Minute
+	superuser = "super:secret"
+)
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -46,6 +50,7 @@ func startEnsemble(t *testing.T) (*launch.Ensemble, *launch.Member) {
 	for _, m := range e.Members {
 		m.Lines = []string{
 			"preAllocSize=256", "admin.enableServer=true", "admin.serverAddress=127.0.0.1", fmt.Sprint("admin.serverPort=", m.Ports.Spare[adminPort]),
+			"DigestAuthenticationProvider.superDigest=" + auth.DigestID([]byte(superuser)),
 			"metricsProvider.className=org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider",
 			"metricsProvider.httpHost=127.0.0.1", fmt.Sprint("metricsProvider.httpPort=", m.Ports.Spare[metricsPort]),
 		}

@@ -22,6 +22,7 @@ const deployed = "../../deploy/monitoring/"
 // TestPrometheus has a real Prometheus scrape an ensemble, and asks it every
 // query of the alert rules and the dashboard.
 func TestPrometheus(t *testing.T) {
+	t.Parallel()
 	e, leader := startEnsemble(t)
 	lintMetrics(t, "http://"+spare(leader, metricsPort)+"/metrics")
 

@@ -47,6 +47,7 @@ func Start(zk *server.Server) (stop func(), err error) {
 	onlyMetrics.Handle("GET /metrics", metrics)
 	all.Handle("GET /metrics", metrics)
 	s.routeCommands(all)
+	s.routeConsole(all)
 	if err = errors.Join(s.listen("admin", cfg.Admin, all), s.listen("metrics", cfg.Metrics, onlyMetrics)); err != nil {
 		s.stop()
 		return nil, err

@@ -3,12 +3,12 @@ package admin_test
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/gozk/gozk/compat-tests/launch"
 	"github.com/gozk/gozk/internal/auth"
 	"github.com/gozk/gozk/internal/datadir"
 	"github.com/gozk/gozk/protocol"
@@ -59,17 +59,12 @@ func TestCommands(t *testing.T) {
 }
 
 func TestWithoutAQuorum(t *testing.T) {
-	// The other member is a port that this test holds, and that never answers.
-	var ports []any
-	for i := range 4 {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		check(t, err)
-		t.Cleanup(func() { listener.Close() })
-		if ports = append(ports, listener.Addr().(*net.TCPAddr).Port); i < 2 {
-			listener.Close()
-		}
-	}
-	s := newServer(t, fmt.Sprintf("initLimit=5\nsyncLimit=5\nserver.1=127.0.0.1:%d:%d\nserver.2=127.0.0.1:%d:%d", ports...))
+	reserved, err := launch.New(t.TempDir(), launch.Config{Voters: 2})
+	check(t, err)
+	t.Cleanup(reserved.Close)
+	own, absent := reserved.Members[0].Ports, reserved.Members[1].Ports
+	s := newServer(t, fmt.Sprintf("initLimit=5\nsyncLimit=5\nserver.1=127.0.0.1:%d:%d\nserver.2=127.0.0.1:%d:%d",
+		own.Quorum, own.Election, absent.Quorum, absent.Election))
 	s.want(http.StatusOK, `"error" : "This ZooKeeper instance is not currently serving requests"`, "/commands/ruok")
 	s.want(http.StatusOK, `"zabstate" : "election"`, "/commands/zabstate")
 	s.want(http.StatusOK, `gozk_mode{mode="down"} 1`, "/metrics")

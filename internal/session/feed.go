@@ -129,7 +129,9 @@ func (c *Conn) take(payload []byte, now time.Duration) (taken bool) {
 		c.nextOp = r.op
 		return false
 	}
-	c.stats.Received++
+	if c.stats.Received++; c.sampled() {
+		c.sample(&r)
+	}
 	if (!c.satisfied || r.op == protocol.OpSASL) && c.guard(&r) {
 		return true
 	}

@@ -44,6 +44,8 @@ type Hub struct {
 	buffers bufpool.Pool
 	// queued counts the bytes that wait for all clients together.
 	queued atomic.Int64
+
+	sampler atomic.Pointer[sampler]
 	// largeTurn is taken before the state's lock.
 	largeTurn sync.Mutex
 
