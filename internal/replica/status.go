@@ -57,7 +57,7 @@ func (r *Replica) Deadlines() map[int64]time.Duration {
 	defer r.mu.Unlock()
 	deadlines := map[int64]time.Duration{}
 	if lead := r.core.lead; lead != nil {
-		for id, session := range lead.sessionTable.sessions {
+		for id, session := range lead.sessions {
 			if !session.closing {
 				deadlines[id] = session.deadline
 			}
