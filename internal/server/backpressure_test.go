@@ -44,7 +44,7 @@ func TestAClientThatStopsReadingIsHeldBackAndThenClosed(t *testing.T) {
 	if data, _ := dataAndStat(do(t, bystander, get("/big"))); len(data) != megabyte {
 		t.Errorf("the value has %d bytes, want the first write's", len(data))
 	}
-	s.wantWarning("the client read nothing for its session timeout")
+	s.wantWarning("the client stopped reading its replies")
 }
 
 func TestLargeReadsBetweenTwoWritesAllSeeTheFirst(t *testing.T) {

@@ -41,7 +41,7 @@ func (k *socket) send() {
 		if len(out) > 0 {
 			if err := k.write(out); err != nil {
 				k.conn.Close()
-				k.session.Close(silence(err, "the client read nothing for its session timeout"))
+				k.session.Close(silence(err, "the client stopped reading its replies"))
 			}
 			continue
 		}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -147,6 +148,7 @@ func (c *Conn) waitsForServer() bool {
 func (c *Conn) Close(cause error) {
 	c.mu.Lock()
 	c.closeLocked(cause)
+	c.cause = cmp.Or(c.cause, cause) // its session may have expired for the same reason
 	c.mu.Unlock()
 	c.transport.Flush()
 	c.transport.Resume()
