@@ -20,7 +20,7 @@ func (n *Node) openSync(p Packet) error {
 		n.history.reset(p.Zxid)
 		n.Log.Info().Stringer("zxid", p.Zxid).Msg("syncing by SNAP")
 	case Trunc:
-		if !n.host.Store.Truncate(p.Zxid) {
+		if p.Zxid > n.history.last || !n.host.Store.Truncate(p.Zxid) {
 			n.wantsSnapshot = true
 			return fmt.Errorf("the history cannot be cut at %v", p.Zxid)
 		}

@@ -106,8 +106,9 @@ func (w *wire) send(frames ...[]byte) {
 	}
 	for !w.paused && !w.conn.Closed() {
 		fed := w.conn.Feed(w.input)
+		w.paused = fed.Paused // a sync can resume it at once
 		w.step(func() { w.core.Submit(w.conn, fed.Requests) })
-		if w.input, w.paused = w.input[fed.Consumed:], fed.Paused; fed.Need > 0 {
+		if w.input = w.input[fed.Consumed:]; fed.Need > 0 {
 			return
 		}
 	}
