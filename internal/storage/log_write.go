@@ -157,6 +157,7 @@ func (s *Store) commitBatch() error {
 	if err := s.writeSynced(w.batch, log.end); err != nil {
 		return err
 	}
+	w.evict(log.end, end)
 	if fresh {
 		if err := s.nameLog(); err != nil {
 			return err
@@ -175,6 +176,16 @@ func (s *Store) commitBatch() error {
 		w.batch = nil
 	}
 	return nil
+}
+
+// evict drops each finished step of the log from the system's cache. It is
+// seldom read again, and the next writes reuse its pages more cheaply than new ones.
+func (w *logWriter) evict(oldEnd, newEnd int64) {
+	const step = 1 << 20
+	from, to := oldEnd&^(step-1), newEnd&^(step-1)
+	if file, ok := w.file.(vfs.Evicter); ok && from < to {
+		file.Evict(from, to-from)
+	}
 }
 
 // zeroFill grows with the file, so that a quiet server's log stays small.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Sync leaves out the file's times, which would cost a second disk write.
@@ -17,4 +19,9 @@ func (f osFile) Sync() error {
 			return &os.PathError{Op: "fdatasync", Path: f.Name(), Err: err}
 		}
 	}
+}
+
+// Evict implements [Evicter].
+func (f osFile) Evict(offset, size int64) {
+	_ = unix.Fadvise(int(f.Fd()), offset, size, unix.FADV_DONTNEED)
 }

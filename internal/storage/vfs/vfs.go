@@ -44,6 +44,9 @@ type Entry struct {
 	Size int64
 }
 
+// An Evicter is a File that can drop synced bytes from the system's cache.
+type Evicter interface{ Evict(offset, size int64) }
+
 // A File is an open file. Its content and size are durable only after Sync.
 type File interface {
 	io.ReaderAt
