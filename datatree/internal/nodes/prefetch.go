@@ -39,6 +39,8 @@ func (s *Store) prefetch(hashes []uint32, withData bool) {
 		sum += byte(n.czxid) + n.class // a slot spans two lines
 	}
 	for _, n := range slots {
+		side := s.sides.at(n.side)
+		sum += byte(side.pzxid) + byte(side.children)
 		blob := s.name(n)
 		if withData {
 			blob = s.contents.blob(n.class, n.cell, min(int(n.nameLength+n.dataLength), prefetchBytes))
