@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -92,19 +91,11 @@ func (o options) programs() (map[cluster.Kind]*launch.Program, error) {
 		return nil, err
 	}
 	programs := map[cluster.Kind]*launch.Program{cluster.Rigged: launch.GozkAt(self)}
-	if programs[cluster.Gozk], err = o.gozk(); err != nil {
+	if programs[cluster.Gozk], err = launch.GozkFrom(o.binary); err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(o.ensembles, func(name string) bool { return slices.Contains(ensembles()[name], cluster.Apache) }) {
 		programs[cluster.Apache], err = launch.Apache(launch.ApacheLatest)
 	}
 	return programs, err
-}
-
-func (o options) gozk() (*launch.Program, error) {
-	if o.binary == "" {
-		return launch.Gozk()
-	}
-	binary, err := filepath.Abs(o.binary)
-	return launch.GozkAt(binary), err
 }

@@ -72,3 +72,12 @@ func removeOldBuilds(dir string) {
 		}
 	}
 }
+
+// GozkFrom returns the executable at path, or builds this checkout if path is empty.
+func GozkFrom(path string) (*Program, error) {
+	if path == "" {
+		return Gozk()
+	}
+	binary, err := filepath.Abs(path)
+	return GozkAt(binary), err
+}

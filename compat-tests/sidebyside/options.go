@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -101,7 +100,7 @@ func checkChoices(kind string, chosen, known []string) error {
 func (o options) findPrograms() ([]*launch.Program, error) {
 	var programs []*launch.Program
 	if o.only != "apache" {
-		gozk, err := o.findGozk()
+		gozk, err := launch.GozkFrom(o.binary)
 		if err != nil {
 			return nil, err
 		}
@@ -115,12 +114,4 @@ func (o options) findPrograms() ([]*launch.Program, error) {
 		programs = append(programs, apache)
 	}
 	return programs, nil
-}
-
-func (o options) findGozk() (*launch.Program, error) {
-	if o.binary == "" {
-		return launch.Gozk()
-	}
-	binary, err := filepath.Abs(o.binary)
-	return launch.GozkAt(binary), err
 }
