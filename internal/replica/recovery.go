@@ -12,13 +12,14 @@ import (
 // reload replaces the tree by the whole stored history.
 func (c *Core) reload() protocol.Zxid {
 	began := c.Clock.Elapsed()
+	c.digests.fuzzy = false
 	recovered, err := c.Store.Recover(&recovery{Core: c})
 	must(err)
 	if !recovered.HasSnapshot {
 		must(c.startSnapshot().finish(false))
 		c.endSnapshot()
 	}
-	c.digests.fuzzy, c.digests.unhandled = false, 0
+	c.digests.unhandled = 0
 	c.Log.Info().Stringer("zxid", recovered.Last).Int("znodes", c.State.Tree.NodeCount()).
 		Dur("load_ms", (c.Clock.Elapsed() - began).Round(time.Millisecond)).Msg("loaded the data directory")
 	return recovered.Last
@@ -72,7 +73,6 @@ func (r *recovery) Replay(zxid protocol.Zxid, txn []byte) error {
 		return fmt.Errorf("transactions are missing between %v and %v: the tree's digest no longer matches", previous, zxid)
 	}
 	r.matched = !applied.Diverged
-	r.digests.fuzzy = false
 	r.digests.check(applied, r.Log)
 	return nil
 }

@@ -55,7 +55,6 @@ func (s service) Serve(role quorum.Role) {
 	case quorum.Leading:
 		s.lead = newLeader(s.State.Tree, s.Clock.Elapsed(), s.Config.Tick)
 	}
-	s.digests.fuzzy = false
 	s.reviewKeys()
 	if s.Config.Members == nil {
 		s.setMode(Standalone)
