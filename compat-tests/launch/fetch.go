@@ -21,6 +21,28 @@ const (
 
 type jar struct{ group, name, version, sha256 string }
 
+// ClassPath fetches the jars that a file pins, as Apache fetches its own. Each
+// line is group:name:version, a space and a SHA-256, or else a # comment.
+func ClassPath(pinsFile string) (string, error) {
+	text, err := os.ReadFile(pinsFile)
+	if err != nil {
+		return "", err
+	}
+	var jars []jar
+	for line := range strings.Lines(string(text)) {
+		if strings.HasPrefix(line, "#") {
+			continue
+		}
+		fields := strings.Fields(strings.ReplaceAll(line, ":", " "))
+		if len(fields) != 4 {
+			return "", fmt.Errorf("%s: %q is not group:name:version and a SHA-256", pinsFile, line)
+		}
+		jars = append(jars, jar{fields[0], fields[1], fields[2], fields[3]})
+	}
+	paths, err := fetchAll(jars)
+	return strings.Join(paths, string(os.PathListSeparator)), err
+}
+
 func fetchAll(jars []jar) ([]string, error) {
 	dir, err := cacheDir("jars")
 	if err != nil {

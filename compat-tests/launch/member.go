@@ -1,14 +1,11 @@
 package launch
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -25,7 +22,7 @@ type Member struct {
 	Program  *Program // what was last started
 
 	guard   io.Closer
-	process *process // nil unless started and not yet stopped
+	process *Process // nil unless started and not yet stopped
 	paused  bool
 }
 
@@ -46,7 +43,7 @@ func (m *Member) Start(program *Program) error {
 	cmd := program.server(m.ConfigFile(), m.JVMFlags)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = m.Dir, log, log
 	m.Program, m.paused = program, false
-	m.process, err = startProcess(cmd)
+	m.process, err = StartProcess(cmd)
 	return err
 }
 
@@ -64,8 +61,7 @@ func (m *Member) Pid() int {
 // Kill sends SIGKILL, if the member is running, and waits for the exit.
 func (m *Member) Kill() {
 	if m.process != nil {
-		_ = m.process.cmd.Process.Kill() // fails only if it has exited
-		<-m.process.done
+		m.process.Kill()
 		m.process = nil
 	}
 }
@@ -100,13 +96,10 @@ func (m *Member) WaitExit(timeout time.Duration) (int, error) {
 // Pause freezes the process with SIGSTOP, and waits until that has taken effect.
 func (m *Member) Pause() error {
 	m.paused = true
-	if err := m.signal(pauseSignal); err != nil {
-		return err
+	if !m.Running() {
+		return m.explain(errNotRunning)
 	}
-	return poll(context.Background(), func() (bool, error) {
-		state, err := m.ps("state")
-		return strings.HasPrefix(state, "T"), err
-	})
+	return m.process.Pause()
 }
 
 // Resume undoes Pause.
@@ -124,21 +117,13 @@ func (m *Member) signal(signal os.Signal) error {
 
 // ResidentBytes returns the process's resident memory, as ps reports it.
 func (m *Member) ResidentBytes() (int64, error) {
-	rss, err := m.ps("rss")
+	if !m.Running() {
+		return 0, m.explain(errNotRunning)
+	}
+	rss, err := m.process.ps("rss")
 	if err != nil {
 		return 0, err
 	}
 	kib, err := strconv.ParseInt(rss, 10, 64)
 	return kib << 10, err
-}
-
-func (m *Member) ps(column string) (string, error) {
-	if !m.Running() {
-		return "", m.explain(errNotRunning)
-	}
-	out, err := exec.Command("ps", "-o", column+"=", "-p", strconv.Itoa(m.Pid())).Output()
-	if err != nil {
-		return "", fmt.Errorf("ps: %w", err)
-	}
-	return strings.TrimSpace(string(out)), nil
 }

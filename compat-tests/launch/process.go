@@ -1,17 +1,26 @@
 package launch
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"os/exec"
 	"runtime"
+	"strconv"
+	"strings"
 )
 
-type process struct {
+// A Process is a child that is reaped as soon as it exits.
+type Process struct {
 	cmd  *exec.Cmd
 	done chan struct{}
 }
 
-func startProcess(cmd *exec.Cmd) (*process, error) {
-	p := &process{cmd: cmd, done: make(chan struct{})}
+// StartProcess starts cmd. On Linux it dies with this process, unless cmd has
+// a SysProcAttr that says otherwise.
+func StartProcess(cmd *exec.Cmd) (*Process, error) {
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, dieWithParent())
+	p := &Process{cmd: cmd, done: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		// Linux ties a child to the thread that forked it, not to the process.
@@ -30,11 +39,45 @@ func startProcess(cmd *exec.Cmd) (*process, error) {
 	return p, nil
 }
 
-func (p *process) exited() bool {
+func (p *Process) exited() bool {
 	select {
 	case <-p.done:
 		return true
 	default:
 		return false
 	}
+}
+
+// Kill sends SIGKILL and waits for the exit.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill() // fails only if it has exited
+	<-p.done
+}
+
+// Wait waits for the exit, and reports whether its status was 0.
+func (p *Process) Wait() bool {
+	<-p.done
+	return p.cmd.ProcessState.Success()
+}
+
+// Pause freezes the process with SIGSTOP, and waits until that has taken effect.
+func (p *Process) Pause() error {
+	if err := p.cmd.Process.Signal(pauseSignal); err != nil {
+		return err
+	}
+	return poll(context.Background(), func() (bool, error) {
+		state, err := p.ps("state")
+		return strings.HasPrefix(state, "T"), err
+	})
+}
+
+// Resume undoes Pause.
+func (p *Process) Resume() error { return p.cmd.Process.Signal(resumeSignal) }
+
+func (p *Process) ps(column string) (string, error) {
+	out, err := exec.Command("ps", "-o", column+"=", "-p", strconv.Itoa(p.cmd.Process.Pid)).Output()
+	if err != nil {
+		return "", fmt.Errorf("ps: %w", err)
+	}
+	return strings.TrimSpace(string(out)), nil
 }
