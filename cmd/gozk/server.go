@@ -21,6 +21,9 @@ import (
 	"github.com/gozk/gozk/internal/version"
 )
 
+// exitNoHTTP is the code of an Apache server whose AdminServer cannot start.
+const exitNoHTTP = 4
+
 func newServerCommand() *cobra.Command {
 	var logLevel string
 	cmd := &cobra.Command{
@@ -67,6 +70,8 @@ func runServer(ctx context.Context, args []string, log zerolog.Logger) error {
 		return exitError{err, exitBadConfig}
 	case errors.Is(err, node.ErrData):
 		return exitError{err, exitBadData}
+	case errors.As(err, new(node.HTTPError)):
+		return exitError{err, exitNoHTTP}
 	case err != nil:
 		return err
 	}

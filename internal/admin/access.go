@@ -39,11 +39,18 @@ func (s *service) admit(r *http.Request, needs access) (who []protocol.Identity,
 		return nil, &refusal{http.StatusForbidden, "a page of another origin made this request"}
 	}
 	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if scheme == "digest" {
+	switch scheme {
+	case "digest":
 		var err error
 		if who, err = auth.Authenticate(s.Config, nil, scheme, []byte(credential)); err != nil {
 			return nil, &refusal{http.StatusUnauthorized, err.Error()}
 		}
+	case "x509":
+		subject, ok := certificateSubject(r)
+		if !ok {
+			return nil, &refusal{http.StatusUnauthorized, "no client certificate came; the server asks for one only with admin.needClientAuth"}
+		}
+		who = auth.CertificateIdentities(s.Config, subject)
 	}
 	switch {
 	case needs == anyone && !mayBeRebound(r), needs == insiders && isLocal(r), who != nil && s.isOperator(who):

@@ -3,6 +3,7 @@
 package admin
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/internal/server"
+	"github.com/gozk/gozk/internal/tlsconn"
 )
 
 const (
@@ -37,10 +39,13 @@ type service struct {
 
 	snapshotMu sync.Mutex
 	snapshotAt time.Time
+	restoreMu  sync.Mutex // held for a whole restore
+	restoreAt  time.Time
 }
 
-// Start opens the ports that the server's config asks for. Call stop before the server stops.
-func Start(zk *server.Server) (stop func(), err error) {
+// Start opens the ports that the server's config asks for, with the endpoints
+// of those that take TLS. Call stop before the server stops.
+func Start(zk *server.Server, adminTLS, metricsTLS *tlsconn.Endpoint) (stop func(), err error) {
 	s, cfg := &service{Server: zk}, zk.Config.HTTP
 	metrics := s.open(newMetricsHandler(zk))
 	onlyMetrics, all := http.NewServeMux(), http.NewServeMux()
@@ -48,14 +53,15 @@ func Start(zk *server.Server) (stop func(), err error) {
 	all.Handle("GET /metrics", metrics)
 	s.routeCommands(all)
 	s.routeConsole(all)
-	if err = errors.Join(s.listen("admin", cfg.Admin, all), s.listen("metrics", cfg.Metrics, onlyMetrics)); err != nil {
+	if err = cmp.Or(s.listen("admin", cfg.Admin, adminTLS, all), s.listen("metrics", cfg.Metrics, metricsTLS, onlyMetrics),
+		s.listen("secure metrics", cfg.SecureMetrics, metricsTLS, onlyMetrics)); err != nil {
 		s.stop()
 		return nil, err
 	}
 	return s.stop, nil
 }
 
-func (s *service) listen(name string, port config.HTTPPort, routes http.Handler) error {
+func (s *service) listen(name string, port config.HTTPPort, endpoint *tlsconn.Endpoint, routes http.Handler) error {
 	if !port.Enabled {
 		return nil
 	}
@@ -66,17 +72,21 @@ func (s *service) listen(name string, port config.HTTPPort, routes http.Handler)
 	} else if err != nil {
 		return fmt.Errorf("cannot open the %s port %s: %w", name, port.Address(), err)
 	}
+	scheme, limited := "http://", netutil.LimitListener(listener, maxConnections)
+	if port.Secure {
+		scheme, limited = "https://", secureListener{limited, endpoint, port.Unified, s.Log}
+	}
 	web := &http.Server{
 		Handler: s.whileRunning(routes), ErrorLog: log.New(s.Log, "", 0), MaxHeaderBytes: 64 << 10,
-		ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, ConnContext: rememberConn,
 	}
 	s.ports = append(s.ports, web)
 	s.workers.Go(func() {
-		if err := web.Serve(netutil.LimitListener(listener, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
+		if err := web.Serve(limited); !errors.Is(err, http.ErrServerClosed) {
 			s.Log.Error().Err(err).Msgf("the %s port failed", name)
 		}
 	})
-	s.Log.Info().Str("url", "http://"+listener.Addr().String()).Msgf("opened the %s port", name)
+	s.Log.Info().Str("url", scheme+listener.Addr().String()).Msgf("opened the %s port", name)
 	return nil
 }
 

@@ -37,7 +37,6 @@ func TestCommands(t *testing.T) {
 		s.want(http.StatusOK, pattern, "/commands/"+command)
 	}
 	s.want(http.StatusOK, `(?s)\ngozk_request_duration_seconds_count{kind="write"} 1\n.*\nznode_count 6\n`, "/metrics")
-	s.want(http.StatusNotImplemented, "gozk restore --snapshot", "/commands/restore", asSuper)
 
 	_, index := s.get("/commands")
 	links := regexp.MustCompile(`href="(/commands/(\w+))"`).FindAllStringSubmatch(index, -1)

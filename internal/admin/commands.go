@@ -52,7 +52,7 @@ func commands() []command {
 		// The server keeps no counts of observers' traffic, so there are none to reset.
 		{"observer_connection_stat_reset orst", insiders, true, func(*call) object { return object{} }},
 		{"observers obsr", anyone, true, (*call).observers},
-		{"restore rest", operators, true, (*call).restore},
+		{"restore rest", operators, false, (*call).restore},
 		{"ruok", anyone, true, func(*call) object { return object{} }},
 		{"server_stats srvr", anyone, true, (*call).serverStats},
 		{"set_trace_mask stmk", insiders, false, (*call).setTraceMask},

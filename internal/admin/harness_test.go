@@ -36,6 +36,7 @@ type testServer struct {
 	*node.Node
 	t   *testing.T
 	url string
+	web *http.Client
 
 	mu  sync.Mutex
 	log strings.Builder
@@ -53,20 +54,22 @@ func (s *testServer) logged() string {
 	return s.log.String()
 }
 
-func settings(t *testing.T, lines ...string) *config.Config {
+func settings(t *testing.T, lines ...string) *config.Config { return memberSettings(t, 1, lines...) }
+
+func memberSettings(t *testing.T, id int, lines ...string) *config.Config {
 	cfg, err := config.Parse(strings.Join(append([]string{
 		"dataDir=" + filepath.ToSlash(t.TempDir()), "clientPortAddress=127.0.0.1", "clientPort=0", "preAllocSize=64",
 		"admin.serverAddress=127.0.0.1", "admin.serverPort=0", "DigestAuthenticationProvider.superDigest=" + auth.DigestID([]byte("super:secret")),
-	}, lines...), "\n"), nil, 1)
+	}, lines...), "\n"), nil, int64(id))
 	check(t, err)
 	return cfg
 }
 
 func start(t *testing.T, cfg *config.Config) (s *testServer, err error) {
-	s = &testServer{t: t}
+	s = &testServer{t: t, web: http.DefaultClient}
 	if s.Node, err = node.Start(node.Options{Config: cfg, Log: zerolog.New(s), HTTP: admin.Start}); err == nil {
 		t.Cleanup(func() { check(t, s.Stop()) })
-		s.url = regexp.MustCompile(`http://[\d.:]+`).FindString(s.logged())
+		s.url = regexp.MustCompile(`https?://[\d.:]+`).FindString(s.logged())
 	}
 	return s, err
 }
@@ -80,14 +83,19 @@ func newServer(t *testing.T, lines ...string) *testServer {
 // get takes headers as "Name: value".
 func (s *testServer) get(path string, headers ...string) (status int, body string) {
 	s.t.Helper()
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.url+path, nil)
+	return s.send(http.MethodGet, path, "", headers...)
+}
+
+func (s *testServer) send(method, path, content string, headers ...string) (status int, body string) {
+	s.t.Helper()
+	request, err := http.NewRequestWithContext(s.t.Context(), method, s.url+path, strings.NewReader(content))
 	check(s.t, err)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
 		request.Header.Set(name, value)
 	}
 	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
-	reply, err := http.DefaultClient.Do(request)
+	reply, err := s.web.Do(request)
 	check(s.t, err)
 	defer reply.Body.Close()
 	text, err := io.ReadAll(reply.Body)

@@ -65,12 +65,6 @@ func (w patientWriter) Write(p []byte) (int, error) {
 	return w.ResponseWriter.Write(p)
 }
 
-// restore is refused: replacing one live member's tree would set it apart from
-// its ensemble, and take zxids backwards under running clients.
-func (c *call) restore() object {
-	return c.fail(http.StatusNotImplemented, "gozk does not restore into a running server; stop the ensemble and run 'gozk restore --snapshot FILE zoo.cfg'")
-}
-
 func (c *call) lastSnapshot() object {
 	entries, err := os.ReadDir(filepath.Join(c.service.Config.DataDir, "version-2"))
 	if err != nil {

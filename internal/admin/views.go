@@ -2,6 +2,7 @@ package admin
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -92,7 +93,8 @@ func (c *call) serverStats() object {
 		"version": version.Long(), "read_only": c.Mode == replica.ReadOnly, "node_count": c.Znodes,
 		"server_stats": object{
 			"packets_sent": t.Sent, "packets_received": t.Received, "outstanding_requests": t.Outstanding,
-			"min_latency": t.MinLatency.Milliseconds(), "avg_latency": latency.Milliseconds(t.AverageLatency()), "max_latency": t.MaxLatency.Milliseconds(),
+			"min_latency": t.MinLatency.Milliseconds(), "avg_latency": server.Fraction(latency.Milliseconds(t.AverageLatency())),
+			"max_latency": t.MaxLatency.Milliseconds(), "provider_null": false,
 			"data_dir_size": dirs["datadir_size"], "log_dir_size": dirs["logdir_size"], "last_processed_zxid": int64(c.Zxid),
 			"server_state": c.Mode.String(), "num_alive_client_connections": c.Connections, "uptime": c.Uptime.Milliseconds(),
 		},
@@ -156,7 +158,23 @@ func (c *call) zabState() object {
 	quorum, election := peerAddresses(self)
 	return object{
 		"myid": c.ID, "is_leader": c.Mode == replica.Leader, "voting": c.Members.IsVoter(c.ID), "zabstate": c.ZabState(),
-		"quorum_address": strings.Join(quorum, "|"), "election_address": strings.Join(election, "|"), "client_address": self.Client(),
+		"quorum_address": describeAddresses(quorum), "election_address": describeAddresses(election), "client_address": self.Client(),
 		"last_zxid": c.Zxid.String(), "zab_epoch": c.Zxid.Epoch(), "zab_counter": c.Zxid.Counter(),
 	}
+}
+
+// describeAddresses leaves out which of them are reachable, since nothing probes them.
+func describeAddresses(addresses []string) object {
+	hosts, ports := []string{}, []int{}
+	reply := object{"all_addresses": append([]string{}, addresses...), "empty": len(addresses) == 0}
+	for _, address := range addresses {
+		host, port, _ := net.SplitHostPort(address)
+		number, _ := strconv.Atoi(port)
+		hosts, ports = append(hosts, host), append(ports, number)
+	}
+	if len(addresses) > 0 {
+		reply["one"] = addresses[0]
+	}
+	reply["all_host_strings"], reply["all_ports"] = hosts, ports
+	return reply
 }

@@ -13,11 +13,13 @@ import (
 
 // HTTP says which HTTP ports to open.
 type HTTP struct {
-	Admin, Metrics HTTPPort
+	Admin, Metrics, SecureMetrics HTTPPort
+	AdminTLS, MetricsTLS          TLS
 	// CommandURL is the path under which the AdminServer's commands are.
-	CommandURL       string
-	SnapshotEnabled  bool
-	SnapshotInterval time.Duration // the least between two snapshot commands
+	CommandURL                      string
+	SnapshotEnabled, RestoreEnabled bool
+	// SnapshotInterval is the least time between two snapshots, or two restores.
+	SnapshotInterval time.Duration
 }
 
 // An HTTPPort is one listener. An empty Host means all interfaces.
@@ -27,7 +29,12 @@ type HTTPPort struct {
 	Port    int
 	// Optional is set if nobody asked for this port, so a server runs without it.
 	Optional bool
+	// Secure is set if the port takes TLS, and Unified if it takes plain text too.
+	Secure, Unified bool
 }
+
+// TakesTLS reports whether the port is open, and for TLS.
+func (p HTTPPort) TakesTLS() bool { return p.Enabled && p.Secure }
 
 // Address returns host:port.
 func (p HTTPPort) Address() string { return net.JoinHostPort(p.Host, strconv.Itoa(p.Port)) }
@@ -35,7 +42,8 @@ func (p HTTPPort) Address() string { return net.JoinHostPort(p.Host, strconv.Ito
 func defaultHTTP() HTTP {
 	return HTTP{
 		Admin: HTTPPort{Enabled: true, Port: 8080, Optional: true}, Metrics: HTTPPort{Port: 7000},
-		CommandURL: "/commands", SnapshotEnabled: true, SnapshotInterval: 5 * time.Minute,
+		SecureMetrics: HTTPPort{Secure: true}, MetricsTLS: defaultTLS(false),
+		CommandURL: "/commands", SnapshotEnabled: true, RestoreEnabled: true, SnapshotInterval: 5 * time.Minute,
 	}
 }
 
@@ -47,6 +55,7 @@ func (l *loader) httpKeys() []key {
 		{"admin.serverPort", anywhere, port(&h.Admin.Port)},
 		{"admin.commandURL", anywhere, commandURL(&h.CommandURL)},
 		{"admin.snapshot.enabled", anywhere, boolean(&h.SnapshotEnabled)},
+		{"admin.restore.enabled", anywhere, boolean(&h.RestoreEnabled)},
 		{"admin.rateLimiterIntervalInMS", anywhere, milliseconds(&h.SnapshotInterval, 0, math.MaxInt32)},
 		{"metricsProvider.className", inFile, l.metricsProvider(&h.Metrics.Enabled)},
 		{"metricsProvider.httpHost", inFile, host(&h.Metrics.Host)},
@@ -89,13 +98,6 @@ func (l *loader) settleHTTP() {
 	if l.Path == "" && l.myID == nil { // there is no zoo.cfg
 		h.Admin.Host = cmp.Or(h.Admin.Host, "127.0.0.1")
 	}
-	for _, name := range l.givenNames() {
-		adminTLS := name == "admin.forceHttps" || name == "admin.needClientAuth" || name == "admin.portUnification"
-		metricsTLS := name == "metricsProvider.httpsPort" || strings.HasPrefix(name, "metricsProvider.ssl.")
-		if adminTLS && h.Admin.Enabled || metricsTLS && h.Metrics.Enabled {
-			if err := lacking("TLS on its HTTP ports", "false").set(l.given[name]); err != nil {
-				l.fail(name, "%v", err)
-			}
-		}
-	}
+	l.settleAdminTLS()
+	l.settleMetricsTLS()
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/gozk/gozk/internal/config"
 )
 
+const provider = "metricsProvider.className=x.PrometheusMetricsProvider\n"
+
 func TestHTTPPorts(t *testing.T) {
 	if h := loadText(t, standalone, "").HTTP; h.Admin.Address() != ":8080" || !h.Admin.Optional || h.Metrics.Enabled {
 		t.Errorf("the defaults are %+v", h)
@@ -18,11 +20,15 @@ func TestHTTPPorts(t *testing.T) {
 	}
 	loadText(t, standalone+"admin.enableServer=false\nadmin.forceHttps=true", "")
 	for line, want := range map[string]string{
-		"admin.forceHttps=true":     "does not implement TLS",
-		"admin.needClientAuth=true": "does not implement TLS",
-		"admin.commandURL=/{x}":     "expected a path",
-		"admin.commandURL=/metrics": "expected a path",
-		"metricsProvider.className=x.PrometheusMetricsProvider\nmetricsProvider.httpsPort=1": "does not implement TLS",
+		"admin.forceHttps=true":                  "ssl.quorum.keyStore.location: is not set",
+		"admin.needClientAuth=true":              "expected admin.forceHttps",
+		"zookeeper.admin.forceHttps=true":        "asks for protection",
+		"admin.commandURL=/{x}":                  "expected a path",
+		"admin.commandURL=/metrics":              "expected a path",
+		provider + "metricsProvider.httpsPort=1": "metricsProvider.ssl.keyStore.location: is not set",
+		provider + "metricsProvider.httpsPort=1\nmetricsProvider.ssl.keyStore.location=k": "metricsProvider.ssl.trustStore.location: is not set",
+		provider + "metricsProvider.ssl.keyStore.location=k":                              "expected metricsProvider.httpsPort",
+		provider + "metricsProvider.ssl.crl=true":                                         "does not implement",
 	} {
 		if _, err := config.Parse(standalone+line, nil, 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", line, err)

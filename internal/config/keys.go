@@ -91,6 +91,7 @@ func refusedKeys() []key {
 	return []key{
 		{"ssl.authProvider", anywhere, lacking("other providers for certificates", "x509")},
 		{"ssl.*", anywhere, lacking("this TLS setting", "false", "JDK")},
+		{metricsTLSPrefix + "*", inFile, lacking("this TLS setting", "false")},
 		{"X509AuthenticationProvider.*", anywhere, lacking("this TLS setting")},
 		{"letAnySaslUserDoX", anywhere, lacking("an ACL id that stands for every SASL user")},
 		{"SASLAuthenticationProvider.*", anywhere, lacking("this SASL setting")},

@@ -34,6 +34,7 @@ type loader struct {
 	extraSize                              int
 	createDataDir                          bool
 	secure                                 membership.Endpoint
+	https                                  httpsSwitches
 	providers                              []string
 	digestScheme, enforceAuth, requireSASL bool
 	memberLines                            []entry
@@ -95,6 +96,7 @@ func (l *loader) settle() error {
 
 func newLoader(path string) *loader {
 	l := &loader{Config: Default(), given: map[string]entry{}, rejected: map[string]bool{}, clientPort: -1, createDataDir: true}
+	l.https.metricsNeedCertificate, l.https.metricsWantCertificate = true, true
 	l.Path, l.digestScheme, l.secure = path, true, membership.Endpoint{Use: "secure client port", Port: -1}
 	l.keys = slices.Concat(l.serverKeys(), l.securityKeys(), l.httpKeys(), refusedKeys(), inertKeys())
 	return l

@@ -26,6 +26,7 @@ func (l *loader) misplace(e entry, name, format string, args ...any) {
 func asksForProtection(name, value string) bool {
 	const names = `secureClientPort sslQuorum sessionRequireClientSASLAuth enforce.auth.enabled enforce.auth.schemes
 		quorum.auth.enableSasl quorum.auth.learnerRequireSasl quorum.auth.serverRequireSasl
+		admin.forceHttps admin.needClientAuth metricsProvider.httpsPort
 		ensembleAuthName fips-mode audit.enable enforceQuota
 		ssl.clientAuth ssl.hostnameVerification ssl.clientHostnameVerification ssl.crl ssl.ocsp
 		ssl.protocol ssl.enabledProtocols ssl.ciphersuites`

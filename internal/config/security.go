@@ -60,7 +60,7 @@ func (s *Security) ProvedSchemes() []string {
 // securityKeys are listed among the settings only if they are given.
 func (l *loader) securityKeys() []key {
 	quorum := &l.QuorumSASL
-	keys := slices.Concat(l.tlsKeys(clientTLSPrefix, &l.ClientTLS), l.tlsKeys(quorumTLSPrefix, &l.QuorumTLS), []key{
+	keys := slices.Concat(l.tlsKeys(clientTLSPrefix, &l.ClientTLS), l.tlsKeys(quorumTLSPrefix, &l.QuorumTLS), l.httpsKeys(), []key{
 		{"secureClientPort", inFile, port(&l.secure.Port)},
 		{"secureClientPortAddress", inFile, host(&l.secure.Host)},
 		{"client.portUnification", anywhere, boolean(&l.ClientTLS.Unified)},
@@ -134,7 +134,8 @@ func (l *loader) setRules(e entry) (err error) {
 func (l *loader) settleSecurity() {
 	l.settleMisplaced()
 	l.settleTLS(clientTLSPrefix, &l.ClientTLS, l.ServesTLS(), "secureClientPort or client.portUnification")
-	l.settleTLS(quorumTLSPrefix, &l.QuorumTLS, l.PeersUseTLS(), "sslQuorum or portUnification in an ensemble")
+	l.settleTLS(quorumTLSPrefix, &l.QuorumTLS, l.PeersUseTLS() || l.adminUsesTLS(),
+		"sslQuorum or portUnification in an ensemble, or TLS on the admin port")
 	l.settleSchemes()
 	switch quorum := l.QuorumSASL; {
 	case quorum.ServerRequires && !quorum.LearnerRequires:

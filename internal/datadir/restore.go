@@ -23,7 +23,8 @@ const (
 	// EpochMargin allows for the elections that came after a backup. Clients have
 	// seen their zxids, and will not talk to a server that is behind them.
 	EpochMargin = 1000
-	maxEpoch    = math.MaxInt32 - EpochMargin
+	// MaxEpoch is the highest to restore into that leaves room for elections.
+	MaxEpoch = math.MaxInt32 - EpochMargin
 )
 
 // A Restore says where and how to write a state.
@@ -81,8 +82,8 @@ func (r Restore) Run(ctx context.Context, state *State) (*Restored, error) {
 		return nil, err
 	}
 	epoch := cmp.Or(r.Epoch, state.Epoch+EpochMargin)
-	if epoch > maxEpoch {
-		return nil, fmt.Errorf("epoch %d is above the highest that leaves room for elections, %d", epoch, maxEpoch)
+	if epoch > MaxEpoch {
+		return nil, fmt.Errorf("epoch %d is above the highest that leaves room for elections, %d", epoch, MaxEpoch)
 	}
 	if seen = max(seen, state.Epoch); epoch <= seen {
 		return nil, fmt.Errorf("cannot restore into epoch %d, as epoch %d has been used: give every server --epoch %d", epoch, seen, seen+EpochMargin)
@@ -140,24 +141,33 @@ func (r Restore) stage(ctx context.Context, tree *datatree.Tree, dir string) err
 		return err
 	}
 	defer store.Close()
+	w, err := Draft(ctx, tree, store, r.Bar)
+	if err != nil {
+		return err
+	}
+	epoch := tree.Zxid().Epoch()
+	return cmp.Or(w.Install(), store.SetAcceptedEpoch(epoch), store.SetCurrentEpoch(epoch), store.Close())
+}
+
+// Draft writes a tree as a snapshot, which the caller installs or aborts.
+func Draft(ctx context.Context, tree *datatree.Tree, store *storage.Store, bar *progress.Bar) (*storage.SnapshotWriter, error) {
 	scan := tree.StartSnapshot()
 	defer scan.Close()
 	w, err := store.CreateSnapshot(scan.Zxid, scan.Digest)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer w.Abort()
 	const bytesPerStat = 76
-	r.Bar.Bytes("writing", tree.DataSize()+bytesPerStat*int64(tree.NodeCount()))
+	bar.Bytes("writing", tree.DataSize()+bytesPerStat*int64(tree.NodeCount()))
 	var piece []byte
-	for done := false; !done; r.Bar.Add(len(piece)) {
+	for done := false; !done; bar.Add(len(piece)) {
 		piece, done = scan.Next(piece[:0])
 		if _, err := w.Write(piece); err != nil || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
+			w.Abort()
+			return nil, cmp.Or(err, ctx.Err())
 		}
 	}
-	epoch := scan.Zxid.Epoch()
-	return cmp.Or(w.Install(), store.SetAcceptedEpoch(epoch), store.SetCurrentEpoch(epoch), store.Close())
+	return w, nil
 }
 
 // swapIn moves the old logs last: until then they are all below the new

@@ -27,6 +27,9 @@ import (
 // ErrData marks a start that failed because of the data directory.
 var ErrData = errors.New("cannot use the data directory")
 
+// An HTTPError is a start that failed because of the admin or metrics port.
+type HTTPError struct{ error }
+
 // Options say how to run a server. The zero value of each is the real thing.
 type Options struct {
 	Config  *config.Config
@@ -42,7 +45,7 @@ type Options struct {
 	Kerberos   sasl.Kerberos
 	Revocation tlsconn.Revocation
 	// HTTP opens the admin and metrics ports. Without it there are none.
-	HTTP func(*server.Server) (stop func(), err error)
+	HTTP func(zk *server.Server, adminTLS, metricsTLS *tlsconn.Endpoint) (stop func(), err error)
 }
 
 // A Node is one running server.
@@ -87,7 +90,9 @@ func Start(options Options) (*Node, error) {
 	port.server, port.named = n.server, port.namedIn(cfg.Members)
 	n.audit("serverStart")
 	if err = errors.Join(port.listen(cfg.ClientAddress), n.listenSecurely(sockets)); err == nil && options.HTTP != nil {
-		n.stopHTTP, err = options.HTTP(n.server)
+		if n.stopHTTP, err = options.HTTP(n.server, security.adminTLS, security.metricsTLS); err != nil {
+			err = HTTPError{err}
+		}
 	}
 	if err == nil {
 		err = n.replica.Start()

@@ -19,7 +19,8 @@ var ErrCredentials = errors.New("cannot load the credentials")
 
 // security is what the files that a config names come to.
 type security struct {
-	clientTLS  *tlsconn.Endpoint
+	clientTLS, adminTLS, metricsTLS *tlsconn.Endpoint
+
 	clientSASL sasl.Server
 	names      sasl.Names
 	peers      peer.Guard
@@ -41,6 +42,16 @@ func loadSecurity(options Options) (s security, err error) {
 	if cfg.PeersUseTLS() {
 		s.peers.DialTLS, s.peers.AcceptPlain = cfg.SSLQuorum, cfg.QuorumTLS.Unified
 		if s.peers.TLS, err = tlsconn.Open(cfg.QuorumTLS, options.Revocation, options.Log); err != nil {
+			return s, err
+		}
+	}
+	if web := cfg.HTTP; web.Admin.TakesTLS() {
+		if s.adminTLS, err = tlsconn.Open(web.AdminTLS, options.Revocation, options.Log); err != nil {
+			return s, err
+		}
+	}
+	if web := cfg.HTTP; web.SecureMetrics.TakesTLS() {
+		if s.metricsTLS, err = tlsconn.Open(web.MetricsTLS, options.Revocation, options.Log); err != nil {
 			return s, err
 		}
 	}

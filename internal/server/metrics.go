@@ -1,6 +1,9 @@
 package server
 
 import (
+	"strconv"
+	"strings"
+
 	"github.com/gozk/gozk/internal/latency"
 	"github.com/gozk/gozk/internal/replica"
 	"github.com/gozk/gozk/internal/version"
@@ -11,7 +14,24 @@ type Metric struct {
 	Name, Help string
 	Value      float64
 	Counter    bool
+	// Fractional is set unless the value is always a whole number.
+	Fractional bool
 }
+
+// A Fraction always prints with a point, since readers such as Telegraf take a
+// field's type from its text, and a database refuses a change of type.
+type Fraction float64
+
+func (f Fraction) String() string {
+	text := strconv.FormatFloat(float64(f), 'f', -1, 64)
+	if !strings.Contains(text, ".") {
+		text += ".0"
+	}
+	return text
+}
+
+// MarshalJSON implements [encoding/json.Marshaler].
+func (f Fraction) MarshalJSON() ([]byte, error) { return []byte(f.String()), nil }
 
 // A Timing is one of Apache's summaries.
 type Timing struct {
@@ -31,7 +51,7 @@ func counter(name string, value int64, help string) Metric {
 func (r *Report) Metrics() []Metric {
 	t := &r.Traffic
 	metrics := []Metric{
-		gauge("avg_latency", float64(t.AverageLatency().Microseconds())/1000, "Mean time to answer a request, in milliseconds."),
+		{Name: "avg_latency", Help: "Mean time to answer a request, in milliseconds.", Value: float64(t.AverageLatency().Microseconds()) / 1000, Fractional: true},
 		gauge("max_latency", t.MaxLatency.Milliseconds(), "Longest time to answer a request, in milliseconds."),
 		gauge("min_latency", t.MinLatency.Milliseconds(), "Shortest time to answer a request, in milliseconds."),
 		gauge("packets_received", t.Received, "Requests from clients."),
@@ -64,6 +84,7 @@ func (r *Report) Metrics() []Metric {
 			gauge("learners", len(r.Learners), "Followers and observers that are connected."),
 			gauge("synced_followers", followers+nonVoters, "Followers that are up to date."),
 			gauge("synced_non_voting_followers", nonVoters, "Followers that are up to date and have no vote."),
+			gauge("pending_syncs", r.PendingSyncs, "Syncs and session moves that wait for the leader to answer."),
 			gauge("leader_uptime", r.InMode.Milliseconds(), "Milliseconds since this server began to lead."),
 			gauge("last_proposal_size", r.Proposals.Last, "Bytes in the last proposal."),
 			gauge("min_proposal_size", r.Proposals.Min, "Bytes in the smallest proposal."),
@@ -106,11 +127,15 @@ func (r *Report) Monitor() []Field {
 		fields = append(fields, Field{"peer_state", r.PeerState() + " - " + r.ZabState()})
 	}
 	for _, m := range r.Metrics() {
-		fields = append(fields, Field{m.Name, m.Value})
+		if m.Fractional {
+			fields = append(fields, Field{m.Name, Fraction(m.Value)})
+		} else {
+			fields = append(fields, Field{m.Name, int64(m.Value)})
+		}
 	}
 	for _, t := range r.Timings() {
 		count := t.Count()
-		fields = append(fields, Field{"avg_" + t.Name, float64(t.Sum.Microseconds()/max(count, 1)) / 1000},
+		fields = append(fields, Field{"avg_" + t.Name, Fraction(t.Sum.Microseconds()/max(count, 1)) / 1000},
 			Field{"cnt_" + t.Name, count}, Field{"sum_" + t.Name, t.Sum.Milliseconds()})
 	}
 	return fields

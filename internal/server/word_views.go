@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/gozk/gozk/internal/latency"
 	"github.com/gozk/gozk/internal/replica"
@@ -26,9 +25,6 @@ func (a *answer) printf(format string, args ...any) { fmt.Fprintf(a.out, format,
 
 func (a *answer) list(format string, fields []Field) {
 	for _, f := range fields {
-		if number, ok := f.Value.(float64); ok {
-			f.Value = strconv.FormatFloat(number, 'f', -1, 64) // never with an exponent
-		}
 		a.printf(format, f.Name, f.Value)
 	}
 }

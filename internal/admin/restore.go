@@ -1,0 +1,80 @@
+package admin
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/gozk/gozk/internal/datadir"
+	"github.com/gozk/gozk/internal/replica"
+	"github.com/gozk/gozk/internal/storage"
+	"github.com/gozk/gozk/protocol"
+)
+
+// restore replaces the whole ensemble's data by the snapshot in the request.
+// Nothing changes until all of that has been read and verified.
+func (c *call) restore() object {
+	s := c.service
+	switch {
+	case !s.Config.HTTP.RestoreEnabled:
+		return c.fail(http.StatusServiceUnavailable, "admin.restore.enabled is false")
+	case c.request.Method != http.MethodPost:
+		return c.fail(http.StatusMethodNotAllowed, "POST a snapshot")
+	case !s.restoreMu.TryLock():
+		return c.fail(http.StatusTooManyRequests, "another restore is running")
+	}
+	defer s.restoreMu.Unlock()
+	if time.Since(s.restoreAt) < s.Config.HTTP.SnapshotInterval {
+		return c.fail(http.StatusTooManyRequests, fmt.Sprintf("admin.rateLimiterIntervalInMS allows one restore in %v", s.Config.HTTP.SnapshotInterval))
+	}
+	control := http.NewResponseController(c.writer)
+	_ = control.SetWriteDeadline(time.Time{})
+	state, err := datadir.LoadSnapshot(patientReader{c.request.Body, control})
+	if err != nil {
+		return c.fail(http.StatusBadRequest, err.Error())
+	}
+	defer state.Tree.Close()
+	_ = control.SetReadDeadline(time.Time{}) // or else it would cancel the request
+
+	from := state.Tree.Zxid()
+	zxid, err := c.install(state)
+	if err != nil {
+		s.Log.Error().Err(err).Str("client", c.request.RemoteAddr).Msg("a restore failed")
+		if errors.Is(err, replica.ErrCannotRestore) {
+			return c.fail(http.StatusConflict, err.Error())
+		}
+		return c.fail(http.StatusInternalServerError, err.Error())
+	}
+	s.restoreAt = time.Now()
+	s.Log.Warn().Str("client", c.request.RemoteAddr).Stringer("from", from).Stringer("zxid", zxid).Msg("restored a snapshot on request")
+	return object{"last_zxid": int64(zxid)}
+}
+
+// install moves the state above every zxid that a client has seen.
+func (c *call) install(state *datadir.State) (protocol.Zxid, error) {
+	ctx, now := c.request.Context(), c.service.Replica.Status()
+	epoch := max(state.Epoch, now.Zxid.Epoch()) + datadir.EpochMargin
+	if epoch > datadir.MaxEpoch {
+		return 0, fmt.Errorf("%w: epoch %d leaves no room for elections", replica.ErrCannotRestore, epoch)
+	}
+	zxid := protocol.EpochStart(epoch)
+	if err := datadir.Renew(state.Tree, zxid, now.Members); err != nil {
+		return 0, err
+	}
+	return zxid, c.service.Replica.Restore(ctx, zxid, func(store *storage.Store) (*storage.SnapshotWriter, error) {
+		return datadir.Draft(ctx, state.Tree, store, nil)
+	})
+}
+
+// A patientReader lets a long upload go on for as long as it makes progress.
+type patientReader struct {
+	body    io.Reader
+	control *http.ResponseController
+}
+
+func (r patientReader) Read(p []byte) (int, error) {
+	_ = r.control.SetReadDeadline(time.Now().Add(writeTimeout))
+	return r.body.Read(p)
+}
