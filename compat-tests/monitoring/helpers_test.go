@@ -44,19 +44,30 @@ func spare(m *launch.Member, use int) string { return fmt.Sprint("127.0.0.1:", m
 func startEnsemble(t *testing.T) (*launch.Ensemble, *launch.Member) {
 	gozk, err := launch.Gozk()
 	check(t, err)
-	e, err := launch.New(t.TempDir(), launch.Config{Voters: 3})
-	check(t, err)
-	t.Cleanup(e.Close)
-	for _, m := range e.Members {
-		m.Lines = []string{
-			"preAllocSize=256", "admin.enableServer=true", "admin.serverAddress=127.0.0.1", fmt.Sprint("admin.serverPort=", m.Ports.Spare[adminPort]),
-			"DigestAuthenticationProvider.superDigest=" + auth.DigestID([]byte(superuser)),
+	return start(t, gozk, launch.Config{Voters: 3}, func(m *launch.Member) []string {
+		return []string{
 			"metricsProvider.className=org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider",
 			"metricsProvider.httpHost=127.0.0.1", fmt.Sprint("metricsProvider.httpPort=", m.Ports.Spare[metricsPort]),
 		}
-		check(t, m.Configure(e.Members))
+	})
+}
+
+// start runs servers with an admin port and a superuser.
+func start(t *testing.T, program *launch.Program, shape launch.Config, lines func(*launch.Member) []string) (*launch.Ensemble, *launch.Member) {
+	e, err := launch.New(t.TempDir(), shape)
+	check(t, err)
+	t.Cleanup(e.Close)
+	var peers []*launch.Member
+	if shape.Voters > 0 {
+		peers = e.Members
 	}
-	check(t, e.Start(gozk))
+	for _, m := range e.Members {
+		m.Lines = append(lines(m),
+			"preAllocSize=256", "admin.enableServer=true", "admin.serverAddress=127.0.0.1", fmt.Sprint("admin.serverPort=", m.Ports.Spare[adminPort]),
+			"admin.rateLimiterIntervalInMS=0", "DigestAuthenticationProvider.superDigest="+auth.DigestID([]byte(superuser)))
+		check(t, m.Configure(peers))
+	}
+	check(t, e.Start(program))
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	leader, err := e.WaitServing(ctx)
