@@ -15,7 +15,7 @@ import (
 
 // clients are one server's client connections, and the faults set for them.
 type clients struct {
-	handshakes *sync.Map
+	handshakes, expiring *sync.Map
 	// loseReply is true until a write takes it. Several servers may share one.
 	loseReply atomic.Pointer[atomic.Bool]
 
@@ -25,8 +25,8 @@ type clients struct {
 	delayChanged chan struct{}
 }
 
-func newClients(handshakes *sync.Map) *clients {
-	c := &clients{handshakes: handshakes, conns: map[*clientConn]struct{}{}, delayChanged: make(chan struct{})}
+func newClients(handshakes, expiring *sync.Map) *clients {
+	c := &clients{handshakes: handshakes, expiring: expiring, conns: map[*clientConn]struct{}{}, delayChanged: make(chan struct{})}
 	c.loseReply.Store(new(atomic.Bool))
 	return c
 }
@@ -74,12 +74,30 @@ func (c *clientConn) Read(p []byte) (int, error) {
 }
 
 func (c *clientConn) seeRequest(number int, head []byte) bool {
+	if number == 0 {
+		c.awaitExpiry(head)
+		return true
+	}
 	d := jute.NewDecoder(head)
 	xid, op := d.Int32(), protocol.Opcode(d.Int32())
-	if number > 0 && op.IsWrite() && op != protocol.OpCloseSession && c.clients.loseReply.Load().Swap(false) {
+	if op.IsWrite() && op != protocol.OpCloseSession && c.clients.loseReply.Load().Swap(false) {
 		c.doomedXid.CompareAndSwap(nil, new(xid))
 	}
 	return true
+}
+
+// awaitExpiry keeps a quick client from taking back a session that is being expired.
+func (c *clientConn) awaitExpiry(request []byte) {
+	var hello protocol.Handshake
+	if hello.DecodeRequest(request) != nil {
+		return
+	}
+	if expired, ok := c.clients.expiring.Load(hello.Session); ok {
+		select {
+		case <-expired.(chan struct{}):
+		case <-c.closed:
+		}
+	}
 }
 
 func (c *clientConn) Write(p []byte) (int, error) {

@@ -92,13 +92,17 @@ func (c controls) ExpireSession(session int64) error {
 	if !known {
 		return fmt.Errorf("zktest: no client has opened session %s", protocol.SessionName(session))
 	}
+	expired := make(chan struct{})
+	c.ensemble.expiring.Store(session, expired)
+	defer close(expired)
+	defer c.ensemble.expiring.CompareAndDelete(session, expired)
 	// A local session exists only where it is connected.
 	for _, s := range c.ensemble.Servers() {
 		if c.only == nil && slices.Contains(s.Sessions(), session) && s.serving() {
 			c.only = s
 		}
 	}
-	// The client may take its session back before the close arrives.
+	// A client that was already reconnecting may take its session back before the close arrives.
 	for resumed, deadline := false, time.Now().Add(patience); ; resumed = true {
 		conn, err := c.connect(hello.(protocol.Handshake))
 		if errors.Is(err, protocol.ErrSessionExpired) && resumed {

@@ -65,6 +65,29 @@ func TestDropThenExpire(t *testing.T) {
 	check(t, do(bystander, create("/b", protocol.Ephemeral)))
 }
 
+func TestClientCannotResumeWhileItsSessionIsExpired(t *testing.T) {
+	t.Parallel()
+	e := zktest.NewEnsemble(t, 3)
+	for i := range 30 {
+		home := e.Servers()[i%3]
+		conn, resumed := open(t, home), make(chan error)
+		go func() {
+			_, _ = conn.Next() // It fails when the expiry begins.
+			back, err := client.Dial(t.Context(), home.Addr, conn.Resume())
+			if err == nil {
+				back.Close()
+			}
+			resumed <- err
+		}()
+		if err := e.ExpireSession(conn.Session.Session); err != nil {
+			t.Error(err)
+		}
+		if err := <-resumed; !errors.Is(err, protocol.ErrSessionExpired) {
+			t.Fatalf("a resume gave %v", err)
+		}
+	}
+}
+
 func TestExpireALocalSession(t *testing.T) {
 	t.Parallel()
 	e := zktest.NewEnsemble(t, 3, zktest.WithConfig("localSessionsEnabled=true"))
@@ -166,6 +189,16 @@ func TestBadOptions(t *testing.T) {
 	wantError(t, err, "tickTime")
 	_, err = zktest.StartServer(zktest.WithObservers(1))
 	wantError(t, err, "only an ensemble")
+	_, err = zktest.StartServer(zktest.WithConfig("clientPort=65536"))
+	wantError(t, err, `clientPort must be from 0 to 65535, not "65536"`)
+}
+
+func TestPortInUse(t *testing.T) {
+	t.Parallel()
+	taken := zktest.NewServer(t).Addr
+	_, port, _ := net.SplitHostPort(taken)
+	_, err := zktest.StartEnsemble(3, zktest.WithConfig("clientPort="+port))
+	wantError(t, err, "server 1 cannot open its ports: listen tcp "+taken)
 }
 
 func TestDirectoryInUseIsLeftAlone(t *testing.T) {

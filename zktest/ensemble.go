@@ -21,10 +21,13 @@ type Ensemble struct {
 	controls
 	settings   fixture.Settings
 	standalone bool
+	firstPort  uint16 // server 1's client port, or 0 for free ones
 	log        zerolog.Logger
 	network    *network
 	// handshakes holds the last one of each session that a client has opened, by id.
 	handshakes sync.Map
+	// expiring holds, for each session that is being expired, a channel that is closed afterwards.
+	expiring sync.Map
 
 	mu      sync.Mutex
 	servers []*Server

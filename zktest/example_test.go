@@ -69,6 +69,55 @@ func ExampleServer_ExpireSession() {
 	// Output: map[] <nil>
 }
 
+// The client comes back to the same session, and its ephemeral znode stays.
+func ExampleServer_DropConnection() {
+	server, err := zktest.StartServer()
+	must(err)
+	defer server.Close()
+	conn, events, err := zk.Connect([]string{server.Addr}, 30*time.Second, quiet)
+	must(err)
+	defer conn.Close()
+	_, err = conn.Create("/member", nil, zk.FlagEphemeral, zk.WorldACL(zk.PermAll))
+	must(err)
+
+	must(server.DropConnection(conn.SessionID()))
+	for (<-events).State != zk.StateDisconnected {
+	}
+	fmt.Println(server.Tree("/"))
+	// Output: map[/member:] <nil>
+}
+
+func ExampleServer_DelayReplies() {
+	server, err := zktest.StartServer()
+	must(err)
+	defer server.Close()
+	conn, _, err := zk.Connect([]string{server.Addr}, 30*time.Second, quiet)
+	must(err)
+	defer conn.Close()
+
+	must(server.DelayReplies(20 * time.Millisecond))
+	start := time.Now()
+	_, _, err = conn.Get("/")
+	fmt.Println(time.Since(start) >= 20*time.Millisecond, err)
+	// Output: true <nil>
+}
+
+// A server comes back with its address and its data.
+func ExampleServer_Restart() {
+	server, err := zktest.StartServer()
+	must(err)
+	defer server.Close()
+	must(server.Seed(map[string]string{"/kept": "yes"}))
+
+	must(server.Kill())
+	fmt.Println(server.Mode())
+	must(server.Restart())
+	fmt.Println(server.Tree("/"))
+	// Output:
+	// stopped
+	// map[/kept:yes] <nil>
+}
+
 func ExampleEnsemble_KillLeader() {
 	ensemble, err := zktest.StartEnsemble(3)
 	must(err)

@@ -4,7 +4,7 @@ import "encoding/binary"
 
 const (
 	lengthSize = 4
-	// headSize covers a request's header, and the whole of a handshake's reply.
+	// headSize covers a request's header, and the whole of a handshake.
 	headSize = 64
 )
 

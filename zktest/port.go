@@ -45,8 +45,8 @@ func (h *host) reserve(address string) (*port, error) {
 
 // reserveClientPort returns two addresses for one listener. Connections to the
 // public one pass through wrap.
-func (h *host) reserveClientPort(wrap func(*wire) net.Conn) (public, private string, err error) {
-	front, err := h.bind(anyPort, func(p *port, w *wire) { p.deliver(wrap(w)) })
+func (h *host) reserveClientPort(address string, wrap func(*wire) net.Conn) (public, private string, err error) {
+	front, err := h.bind(address, func(p *port, w *wire) { p.deliver(wrap(w)) })
 	if err != nil {
 		return "", "", err
 	}

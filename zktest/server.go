@@ -40,18 +40,22 @@ func (e *Ensemble) newServer(observer bool) (*Server, error) {
 	if e.closed {
 		return nil, errors.New("zktest: the ensemble is closed")
 	}
-	s := &Server{ID: int64(len(e.servers) + 1), host: e.network.newHost(), clients: newClients(&e.handshakes)}
+	s := &Server{ID: int64(len(e.servers) + 1), host: e.network.newHost(), clients: newClients(&e.handshakes, &e.expiring)}
 	s.controls = controls{ensemble: e, only: s}
 	if err := s.reservePorts(observer); err != nil {
 		s.host.close()
-		return nil, s.errorf("has no free port: %w", err)
+		return nil, s.errorf("cannot open its ports: %w", err)
 	}
 	e.servers = append(e.servers, s)
 	return s, nil
 }
 
 func (s *Server) reservePorts(observer bool) (err error) {
-	if s.Addr, s.controlAddr, err = s.host.reserveClientPort(s.clients.wrap); err != nil || s.ensemble.standalone {
+	address := anyPort
+	if first := s.ensemble.firstPort; first != 0 {
+		address = fmt.Sprint("127.0.0.1:", int64(first)+s.ID-1)
+	}
+	if s.Addr, s.controlAddr, err = s.host.reserveClientPort(address, s.clients.wrap); err != nil || s.ensemble.standalone {
 		return err
 	}
 	quorum, err := s.host.reserve(anyPort)

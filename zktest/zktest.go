@@ -12,7 +12,18 @@
 // four-letter word and TTL nodes are on, connections are not limited, and a
 // session timeout may be from 100 ms to an hour.
 //
-// Where there is no test, as in TestMain, use [StartServer] or [StartEnsemble].
+// Where there is no test, use [StartServer] or [StartEnsemble]:
+//
+//	func TestMain(m *testing.M) {
+//		server, err := zktest.StartServer()
+//		if err != nil {
+//			log.Fatal(err)
+//		}
+//		defer server.Close()
+//		address = server.Addr
+//		m.Run()
+//	}
+//
 // All methods are safe for concurrent use.
 package zktest
 
@@ -92,6 +103,9 @@ func (e *Ensemble) start(voters int) (err error) {
 			err = errors.Join(err, e.Close())
 		}
 	}()
+	if e.firstPort, err = takeClientPort(&e.settings); err != nil {
+		return err
+	}
 	var members []string
 	for i := range voters + e.settings.Observers {
 		s, err := e.newServer(i >= voters)
