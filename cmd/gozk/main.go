@@ -42,6 +42,7 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newServerCommand(),
+		newDevCommand(),
 		newContainerCommand(),
 		newProbeCommand(),
 		newConfigCommand(),

@@ -1,0 +1,7 @@
+//go:build unix && !linux
+
+package dev
+
+import "syscall"
+
+func dieWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
