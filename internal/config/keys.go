@@ -112,7 +112,8 @@ func refusedKeys() []key {
 // Jetty. They are accepted and do nothing.
 func inertKeys() []key {
 	const names = `
-		admin.* metricsProvider.*
+		admin.idleTimeout admin.httpVersion metricsProvider.httpVersion metricsProvider.exportJvmInfo
+		metricsProvider.numWorkerThreads metricsProvider.maxQueueSize metricsProvider.workerShutdownTimeoutMs
 		IPAuthenticationProvider.usexforwardedfor
 		jvm.pause.* jmx.* log.* root.logger console.threshold fsync.warningthresholdms pathStats.* messageTracker.*
 		serverCnxnFactory nio.* netty.* clientPortListenBacklog clientTcpKeepAlive tcpKeepAlive

@@ -168,6 +168,7 @@ func TestWarnings(t *testing.T) {
 		{"requireClientAuthScheme=sasl", "", "DOES NOT make clients authenticate"},
 		{"4lw.commands.whitelist=ruok mntr", "", "not a four-letter word"},
 		{"peerType=observer", "", "the server.2 line gives the role"},
+		{"admin.forceHttp=true", "", "the nearest known one is admin.forceHttps"},
 		{"metricsProvider.className=x.Other", "", "knows only PrometheusMetricsProvider"},
 	} {
 		want := loadText(t, ensemble, "")
