@@ -35,7 +35,8 @@ type section struct {
 }
 
 func sections() []section {
-	return append(defaultSections(), section{"overload", (*comparison).overload}, section{"soak", (*comparison).soak}, section{"secure", (*comparison).secure})
+	return append(defaultSections(), section{"overload", (*comparison).overload}, section{"soak", (*comparison).soak}, section{"secure", (*comparison).secure},
+		section{"operations", (*comparison).operations})
 }
 
 func defaultSections() []section {

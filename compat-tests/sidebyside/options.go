@@ -42,7 +42,7 @@ func parseOptions() (options, error) {
 
 	var o options
 	flags := pflag.NewFlagSet("sidebyside", pflag.ExitOnError)
-	flags.StringSliceVar(&o.sections, "sections", sectionNames[:len(defaultSections())], "what to measure; there are also secure, and overload and soak, on Linux")
+	flags.StringSliceVar(&o.sections, "sections", sectionNames[:len(defaultSections())], "what to measure; there are also secure, and overload, soak and operations, on Linux")
 	flags.StringSliceVar(&o.workloads, "workloads", workloadNames, "rows of the standalone and ensemble sections")
 	flags.StringSliceVar(&o.scenarios, "scenarios", scenarioNames, "parts of the overload section")
 	flags.Float64Var(&o.scale, "scale", 1, "fraction of the full sizes in the overload section")
