@@ -17,13 +17,14 @@ func frugalJVM() []string {
 // Java is a class path and a directory to run in.
 type Java struct{ classPath, dir string }
 
-// CompileJava fetches the jars that pinsFile lists and compiles sources with them.
+// CompileJava fetches the jars that pinsFile lists and compiles sources with
+// them. A warning fails the test.
 func CompileJava(t *testing.T, pinsFile string, sources ...string) Java {
 	t.Helper()
 	jars, err := launch.ClassPath(pinsFile)
 	Check(t, err)
 	dir := t.TempDir()
-	args := []string{"-proc:none", "-cp", jars, "-d", dir}
+	args := []string{"-Xlint:all", "-Werror", "-proc:none", "-cp", jars, "-d", dir}
 	for _, flag := range frugalJVM() {
 		args = append(args, "-J"+flag)
 	}
