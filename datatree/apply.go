@@ -185,8 +185,7 @@ func (t *Tree) setData(s *protocol.Step, h *protocol.TxnHeader, stat *protocol.S
 	t.beginEdit(id, path, &m)
 	growth := int64(len(s.Data)) - int64(m.DataLength)
 	dataSet(&m, s, h)
-	t.putData(id, path, s.Data, &m)
-	t.endEdit(id, path, &m)
+	t.endDataEdit(id, path, s.Data, &m)
 	t.options.fillStat(stat, &m)
 
 	t.addUsage(path, 0, growth)

@@ -3,17 +3,29 @@ package datatree
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"slices"
 
 	"github.com/gozk/gozk/datatree/internal/nodes"
 )
 
+const (
+	digestedMetaSize = 60
+	// The processor's CRC instructions take whole blocks of this size.
+	crcBlock = 64
+	// maxKeptMessage is the largest buffer that a digester keeps.
+	maxKeptMessage = 2 << 20
+)
+
 // A digester keeps ZooKeeper's tree digest: the sum of a CRC-32 of each znode's
-// path, data and metadata. Meta.Checksum holds that CRC up to the end of the
-// data, so a change of metadata never reads the data again.
+// path, data and metadata. Meta.Checksum is the znode's term in that sum.
+//
+// Each change costs one CRC of whole blocks. Messages are padded in front,
+// because zeros leave a CRC register of zero as it is.
 type digester struct {
 	sum      uint64
 	disabled bool
-	block    [64]byte
+	message  []byte
+	delta    [crcBlock]byte
 }
 
 func (d *digester) covers(path []byte) bool {
@@ -21,35 +33,55 @@ func (d *digester) covers(path []byte) bool {
 	return !d.disabled && (len(path) < len(excluded) || string(path[:len(excluded)]) != excluded)
 }
 
-// noteData brings m up to date with the znode's new data.
+// noteData follows a creation or a change of data, once m is otherwise complete.
 func (d *digester) noteData(m *nodes.Meta, path, data []byte) {
 	m.DataLength = int32(len(data))
-	if d.covers(path) {
-		m.Checksum = crc32.Update(crc32.ChecksumIEEE(path), crc32.IEEETable, data)
+	if !d.covers(path) {
+		return
+	}
+	size := len(path) + len(data) + digestedMetaSize
+	padding := -size & (crcBlock - 1)
+	b := slices.Grow(d.message[:0], padding+size)[:padding+size]
+	*(*[crcBlock]byte)(b) = [crcBlock]byte{}
+	putMetaDifference((*[digestedMetaSize]byte)(b[len(b)-digestedMetaSize:]), m, &nodes.Meta{})
+	copy(b[padding:], path)
+	copy(b[padding+len(path):], data)
+	// The register should start as all ones, which is the same as inverting four bytes.
+	binary.LittleEndian.PutUint32(b[padding:], ^binary.LittleEndian.Uint32(b[padding:]))
+	d.setTerm(m, ^crcFromZero(b))
+	if cap(b) <= maxKeptMessage {
+		d.message = b
 	}
 }
 
-func (d *digester) add(path []byte, m *nodes.Meta) { d.sum += d.value(path, m) }
-
-func (d *digester) subtract(path []byte, m *nodes.Meta) { d.sum -= d.value(path, m) }
-
-func (d *digester) value(path []byte, m *nodes.Meta) uint64 {
-	if !d.covers(path) {
-		return 0
+// noteMeta follows a change of metadata alone. A CRC is linear, so the data need
+// not be read again.
+func (d *digester) noteMeta(m, before *nodes.Meta, path []byte) {
+	if d.covers(path) {
+		putMetaDifference((*[digestedMetaSize]byte)(d.delta[crcBlock-digestedMetaSize:]), m, before)
+		d.setTerm(m, m.Checksum^crcFromZero(d.delta[:]))
 	}
-	// The metadata is 60 bytes, but the processor's CRC instructions are used only
-	// from 64. Four leading zeros leave a CRC register of zero as it is, and the
-	// register to continue from can be XORed into the four bytes that follow.
-	b := &d.block
-	binary.BigEndian.PutUint64(b[4:], uint64(m.Czxid))
-	binary.BigEndian.PutUint64(b[12:], uint64(m.Mzxid))
-	binary.BigEndian.PutUint64(b[20:], uint64(m.Pzxid))
-	binary.BigEndian.PutUint64(b[28:], uint64(m.Ctime))
-	binary.BigEndian.PutUint64(b[36:], uint64(m.Mtime))
-	binary.BigEndian.PutUint32(b[44:], uint32(m.Version))
-	binary.BigEndian.PutUint32(b[48:], uint32(m.Cversion))
-	binary.BigEndian.PutUint32(b[52:], uint32(m.Aversion))
-	binary.BigEndian.PutUint64(b[56:], uint64(m.Owner))
-	binary.LittleEndian.PutUint32(b[4:], binary.LittleEndian.Uint32(b[4:])^^m.Checksum)
-	return uint64(crc32.Update(^uint32(0), crc32.IEEETable, b[:]))
+}
+
+func (d *digester) noteRemoval(m *nodes.Meta) { d.setTerm(m, 0) }
+
+func (d *digester) setTerm(m *nodes.Meta, term uint32) {
+	d.sum += uint64(term) - uint64(m.Checksum)
+	m.Checksum = term
+}
+
+// crcFromZero undoes the inversions with which CRC-32 begins and ends.
+func crcFromZero(b []byte) uint32 { return ^crc32.Update(^uint32(0), crc32.IEEETable, b) }
+
+// putMetaDifference encodes the bits in which two znodes' metadata differ.
+func putMetaDifference(b *[digestedMetaSize]byte, x, y *nodes.Meta) {
+	binary.BigEndian.PutUint64(b[0:], uint64(x.Czxid^y.Czxid))
+	binary.BigEndian.PutUint64(b[8:], uint64(x.Mzxid^y.Mzxid))
+	binary.BigEndian.PutUint64(b[16:], uint64(x.Pzxid^y.Pzxid))
+	binary.BigEndian.PutUint64(b[24:], uint64(x.Ctime^y.Ctime))
+	binary.BigEndian.PutUint64(b[32:], uint64(x.Mtime^y.Mtime))
+	binary.BigEndian.PutUint32(b[40:], uint32(x.Version^y.Version))
+	binary.BigEndian.PutUint32(b[44:], uint32(x.Cversion^y.Cversion))
+	binary.BigEndian.PutUint32(b[48:], uint32(x.Aversion^y.Aversion))
+	binary.BigEndian.PutUint64(b[52:], uint64(x.Owner^y.Owner))
 }

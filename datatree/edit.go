@@ -7,32 +7,36 @@ import (
 // Every change to a znode goes through this file, which keeps the digest, the
 // sizes, the lists of owned znodes and a running snapshot in step with it.
 
-// beginEdit fills m, and leaves the znode out of the totals until endEdit.
+// beginEdit fills m, and leaves the znode out of the totals until the edit ends.
 func (t *Tree) beginEdit(id nodes.ID, path []byte, m *nodes.Meta) {
 	if t.snapshot != nil {
 		t.snapshot.preserve(id)
 	}
 	t.store.ReadMeta(id, m)
-	t.digest.subtract(path, m)
 	t.dataSize -= int64(len(path)) + int64(m.DataLength)
 	t.cancelExpiry(id, m)
 }
 
+// endEdit stores new metadata.
 func (t *Tree) endEdit(id nodes.ID, path []byte, m *nodes.Meta) {
+	var before nodes.Meta
+	t.store.ReadMeta(id, &before)
+	t.digest.noteMeta(m, &before, path)
 	t.store.SetMeta(id, m)
 	t.account(id, path, m)
 }
 
-func (t *Tree) account(id nodes.ID, path []byte, m *nodes.Meta) {
-	t.digest.add(path, m)
-	t.dataSize += int64(len(path)) + int64(m.DataLength)
-	t.scheduleExpiry(id, m)
+// endDataEdit stores new data and metadata.
+func (t *Tree) endDataEdit(id nodes.ID, path, data []byte, m *nodes.Meta) {
+	t.digest.noteData(m, path, data)
+	t.store.SetMeta(id, m)
+	t.store.SetData(id, data)
+	t.account(id, path, m)
 }
 
-// putData is part of an edit.
-func (t *Tree) putData(id nodes.ID, path, data []byte, m *nodes.Meta) {
-	t.store.SetData(id, data)
-	t.digest.noteData(m, path, data)
+func (t *Tree) account(id nodes.ID, path []byte, m *nodes.Meta) {
+	t.dataSize += int64(len(path)) + int64(m.DataLength)
+	t.scheduleExpiry(id, m)
 }
 
 // putACL is part of an edit.
@@ -44,6 +48,7 @@ func (t *Tree) putACL(encoded []byte, m *nodes.Meta) {
 
 // insert is part of an edit of the parent. The znode takes over m.ACL.
 func (t *Tree) insert(parent nodes.ID, path, name, data []byte, m *nodes.Meta) {
+	m.Checksum = 0
 	t.digest.noteData(m, path, data)
 	id := t.store.Add(parent, path, name, data, m)
 	if t.snapshot != nil {
@@ -63,6 +68,7 @@ func (t *Tree) remove(id nodes.ID, path, name []byte) int32 {
 	if t.options.kindOf(m.Owner) == ephemeral {
 		t.removeEphemeral(m.Owner, id)
 	}
+	t.digest.noteRemoval(&m)
 	t.acls.release(m.ACL)
 	t.store.Remove(id, path)
 	t.quotas.nodeRemoved(path, name)

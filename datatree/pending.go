@@ -40,7 +40,7 @@ type Pending struct {
 
 // NewPending returns a view with no proposals.
 func NewPending(t *Tree) *Pending {
-	return &Pending{tree: t, options: &t.options, overlay: newOverlay(t), digest: t.digest}
+	return &Pending{tree: t, options: &t.options, overlay: newOverlay(t), digest: digester{sum: t.digest.sum, disabled: t.digest.disabled}}
 }
 
 // Applied tells the view that the tree has applied everything up to zxid.

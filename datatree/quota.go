@@ -122,8 +122,7 @@ func (t *Tree) writeUsage(id nodes.ID, path []byte, count, size int64) {
 	t.usageText = strconv.AppendInt(append(t.usageText, ",bytes="...), size, 10)
 	var m nodes.Meta
 	t.beginEdit(id, path, &m)
-	t.putData(id, path, t.usageText, &m)
-	t.endEdit(id, path, &m)
+	t.endDataEdit(id, path, t.usageText, &m)
 }
 
 // addUsage follows a create, a delete or a setData.

@@ -16,7 +16,7 @@ func ValidPath(path []byte) bool {
 	segment := 1
 	for i := 1; i < len(path); i++ {
 		switch c := path[i]; {
-		case c > '/' && c < 0x7f:
+		case c-' ' < 0x7f-' ' && c != '/':
 		case c == '/':
 			if !validSegment(path[segment:i]) {
 				return false

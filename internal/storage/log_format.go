@@ -3,9 +3,9 @@ package storage
 import (
 	"encoding/binary"
 	"errors"
-	"hash/adler32"
 	"io"
 
+	"github.com/gozk/gozk/internal/storage/adler"
 	"github.com/gozk/gozk/internal/storage/vfs"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
@@ -25,7 +25,7 @@ const (
 var errBadRecord = errors.New("bad record")
 
 func appendRecord(b, txn []byte) []byte {
-	b = jute.AppendInt64(b, int64(adler32.Checksum(txn)))
+	b = jute.AppendInt64(b, int64(adler.Of(txn)))
 	return append(jute.AppendString(b, txn), endMark)
 }
 
@@ -44,7 +44,7 @@ func parseRecord(b []byte) []byte {
 		return nil
 	}
 	txn := b[recordHeaderSize : size-1 : size-1]
-	if binary.BigEndian.Uint64(b) != uint64(adler32.Checksum(txn)) {
+	if binary.BigEndian.Uint64(b) != uint64(adler.Of(txn)) {
 		return nil
 	}
 	return txn

@@ -3,8 +3,8 @@ package storage
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/adler32"
 
+	"github.com/gozk/gozk/internal/storage/adler"
 	"github.com/gozk/gozk/internal/storage/vfs"
 	"github.com/gozk/gozk/protocol"
 )
@@ -51,14 +51,13 @@ func explainTail(tail []byte, offset int64, last protocol.Zxid) string {
 
 // matchesAtSomeLength reports whether the record is intact but for its length.
 func matchesAtSomeLength(tail []byte) bool {
-	want, sum := binary.BigEndian.Uint64(tail), adler32.New()
+	want, sum := binary.BigEndian.Uint64(tail), adler.Empty
 	for piece := range bytes.SplitAfterSeq(tail[recordHeaderSize:], []byte{endMark}) {
 		body, marked := bytes.CutSuffix(piece, []byte{endMark})
-		sum.Write(body)
-		if marked && uint64(sum.Sum32()) == want {
+		if sum = sum.Add(body); marked && uint64(sum) == want {
 			return true
 		}
-		sum.Write(piece[len(body):])
+		sum = sum.Add(piece[len(body):])
 	}
 	return false
 }

@@ -2,15 +2,13 @@ package storage
 
 import (
 	"cmp"
-	"encoding"
 	"encoding/binary"
 	"errors"
-	"hash"
-	"hash/adler32"
 	"io"
 	"math"
 	"slices"
 
+	"github.com/gozk/gozk/internal/storage/adler"
 	"github.com/gozk/gozk/internal/storage/vfs"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
@@ -58,7 +56,7 @@ func appendSeal(b []byte, sum uint32) []byte {
 type snapshotStream struct {
 	io.Reader
 	file  vfs.File
-	sum   hash.Hash32 // of all that was read
+	sum   adler.Sum // of all that was read
 	own   bool
 	limit int // on the length of one value
 }
@@ -84,8 +82,8 @@ func (s *Store) openSnapshotStream(snapshot *snapshotFile) (_ *snapshotStream, e
 	if snapshot.compression != "" {
 		size *= maxExpansion
 	}
-	stream := &snapshotStream{file: f, sum: adler32.New()}
-	stream.Reader = io.TeeReader(plain, stream.sum)
+	stream := &snapshotStream{file: f, sum: adler.Empty}
+	stream.Reader = io.TeeReader(plain, &stream.sum)
 	stream.limit = int(min(size, int64(max(s.opts.MaxRecordBytes, minValueLimit))))
 	header := make([]byte, fileHeaderSize)
 	if _, err := io.ReadFull(stream, header); err != nil {
@@ -106,18 +104,7 @@ func (s *snapshotStream) checkSeal(seal, readAhead []byte) error {
 	if want > math.MaxUint32 || string(seal[8:]) != sealEnd {
 		return errBadSeal
 	}
-	sum := adler32.New()
-	state, err := sum.(encoding.BinaryMarshaler).MarshalBinary()
-	if err != nil {
-		return err
-	}
-	binary.BigEndian.PutUint32(state[len(state)-4:], uint32(want))
-	if err := sum.(encoding.BinaryUnmarshaler).UnmarshalBinary(state); err != nil {
-		return err
-	}
-	sum.Write(seal)
-	sum.Write(readAhead)
-	if sum.Sum32() != s.sum.Sum32() {
+	if adler.Sum(want).Add(seal).Add(readAhead) != s.sum {
 		return errBadSeal
 	}
 	return nil

@@ -4,13 +4,12 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"hash"
-	"hash/adler32"
 	"io"
 	"path/filepath"
 	"slices"
 	"strconv"
 
+	"github.com/gozk/gozk/internal/storage/adler"
 	"github.com/gozk/gozk/internal/storage/vfs"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
@@ -33,7 +32,7 @@ type SnapshotWriter struct {
 	file     slicedFile
 	buffered *bufio.Writer
 	plain    io.WriteCloser
-	sum      hash.Hash32
+	sum      adler.Sum
 	size     int64
 	err      error
 }
@@ -48,7 +47,7 @@ func (s *Store) CreateSnapshot(zxid protocol.Zxid, digest uint64) (_ *SnapshotWr
 		store:    s,
 		snapshot: &snapshotFile{file: file{path, zxid}, compression: s.opts.Compression},
 		digest:   digest,
-		sum:      adler32.New(),
+		sum:      adler.Empty,
 	}
 	s.mu.Lock()
 	s.draftID++
@@ -75,7 +74,7 @@ func (s *Store) CreateSnapshot(zxid protocol.Zxid, digest uint64) (_ *SnapshotWr
 // Write adds the next bytes of the state: sessions, ACLs and nodes.
 func (w *SnapshotWriter) Write(p []byte) (n int, err error) {
 	if w.err == nil {
-		w.sum.Write(p)
+		w.sum = w.sum.Add(p)
 		w.size += int64(len(p))
 		n, w.err = w.plain.Write(p)
 	}
@@ -155,7 +154,7 @@ func (w *SnapshotWriter) seal() error {
 	}
 	for _, part := range parts {
 		_, _ = w.Write(part) // The next Write repeats any error.
-		if _, err := w.Write(appendSeal(nil, w.sum.Sum32())); err != nil {
+		if _, err := w.Write(appendSeal(nil, uint32(w.sum))); err != nil {
 			return err
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/adler32"
 	"io"
 	"math"
 
+	"github.com/gozk/gozk/internal/storage/adler"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
 )
@@ -75,8 +75,8 @@ func (v *View) walk(w *walk, logs []*logFile) error {
 // ReadSnapshot loads the bytes of an uncompressed snapshot file into state, at
 // zxid 0, and verifies them. State's FuzzyUntil hears the zxid, if there is a digest.
 func ReadSnapshot(r io.Reader, state State) error {
-	stream := &snapshotStream{sum: adler32.New()}
-	stream.Reader = io.TeeReader(r, stream.sum)
+	stream := &snapshotStream{sum: adler.Empty}
+	stream.Reader = io.TeeReader(r, &stream.sum)
 	d := jute.NewStreamDecoder(stream, minValueLimit)
 	if valid, _ := decodeFileHeader(d.Take(fileHeaderSize), snapshotMagic); !valid {
 		return errors.New("it does not start with a snapshot's header")

@@ -24,7 +24,7 @@ type Meta struct {
 	Czxid, Mzxid, Pzxid, Ctime, Mtime, Owner int64
 	Version, Cversion, Aversion              int32
 	ACL                                      uint32 // the caller's number for it
-	Checksum                                 uint32 // the caller's, of path and data
+	Checksum                                 uint32 // the caller's
 	DataLength, NumChildren                  int32  // derived: the store ignores them on input
 }
 
