@@ -36,14 +36,12 @@ type Result struct {
 // It fails, and changes nothing, only if txn is malformed. The watcher may be
 // nil. The next Apply reuses the result.
 func (t *Tree) Apply(txn []byte, w Watcher) (*Applied, error) {
-	nodes.Warm(txn)
 	if err := t.txn.Decode(txn); err != nil {
 		return nil, err
 	}
 	a, steps := &t.applied, t.txn.Steps
 	clear(a.Results)
 	*a = Applied{TxnHeader: t.txn.TxnHeader, Results: a.Results[:0], TimeoutMs: t.txn.TimeoutMs, HasDigest: t.txn.HasDigest}
-	t.store.Prefetch(len(steps), false, func(i int) []byte { return steps[i].Path })
 	t.watcher = w
 	switch a.Type {
 	case protocol.OpError:
@@ -138,12 +136,12 @@ func (t *Tree) create(s *protocol.Step, h *protocol.TxnHeader, stat *protocol.St
 }
 
 func (t *Tree) delete(path []byte, h *protocol.TxnHeader) protocol.Code {
-	id := t.store.Find(path)
+	parentPath, name, _ := protocol.SplitPath(path)
+	id, parent := t.store.Find(path), nodes.None
 	if id != nodes.None && id != nodes.Root {
 		t.deleteDescendants(id, h)
-	}
-	parent, parentPath, name := t.findParent(path)
-	if parent == nodes.None {
+		parent = t.store.Parent(id)
+	} else if parent, _, _ = t.findParent(path); parent == nodes.None {
 		return protocol.ErrNoNode
 	}
 	var parentMeta nodes.Meta
@@ -206,17 +204,6 @@ func (t *Tree) setACL(s *protocol.Step, stat *protocol.Stat) protocol.Code {
 	t.endEdit(id, path, &m)
 	t.options.fillStat(stat, &m)
 	return protocol.OK
-}
-
-func (t *Tree) closeSession(listed []protocol.Step, h *protocol.TxnHeader) {
-	for i := range listed {
-		_ = t.delete(listed[i].Path, h)
-	}
-	for _, path := range slices.Sorted(t.Ephemerals(h.Session)) {
-		_ = t.delete([]byte(path), h)
-	}
-	delete(t.sessions, h.Session)
-	delete(t.ephemerals, h.Session)
 }
 
 var rootPath = []byte("/")

@@ -14,26 +14,41 @@ import (
 
 // A writer prepares a batch of requests and then applies it, reusing its memory.
 type writer struct {
-	l    *leader
-	txns []byte
-	ends []int
+	l     *leader
+	txns  []byte
+	ends  []int
+	paths [][]byte
 }
 
 func (w *writer) write(batch []datatree.Request) {
-	w.txns, w.ends = w.txns[:0], w.ends[:0]
+	const run = 16
+	w.txns, w.ends = w.txns[:0], append(w.ends[:0], 0)
 	for i := range batch {
+		if i%run == 0 {
+			w.paths = w.paths[:0]
+			for _, r := range batch[i:min(i+run, len(batch))] {
+				w.paths = protocol.AppendRequestPaths(w.paths, r.Type, r.Body)
+			}
+			w.l.Prefetch(w.paths, false)
+		}
 		w.l.zxid++
 		batch[i].Zxid = w.l.zxid
 		w.txns = w.l.pending.Prepare(w.txns, &batch[i])
 		w.ends = append(w.ends, len(w.txns))
 	}
-	start := 0
-	for _, end := range w.ends {
-		applied, err := w.l.Apply(w.txns[start:end], nil)
+	txn := func(i int) []byte { return w.txns[w.ends[i]:w.ends[i+1]] }
+	for i := range batch {
+		if i%run == 0 {
+			w.paths = w.paths[:0]
+			for k := i; k < min(i+run, len(batch)); k++ {
+				w.paths = protocol.AppendTxnPaths(w.paths, txn(k))
+			}
+			w.l.Prefetch(w.paths, true)
+		}
+		applied, err := w.l.Apply(txn(i), nil)
 		if err != nil || applied.Code != protocol.OK || applied.Diverged {
 			w.l.t.Fatalf("%+v, %v", applied, err)
 		}
-		start = end
 	}
 	w.l.pending.Applied(w.l.zxid)
 }
@@ -61,7 +76,7 @@ func BenchmarkRead(b *testing.B) {
 			var out []byte
 			for i := 0; b.Loop(); i = (i + 1) % len(paths) {
 				if i&(batch-1) == 0 {
-					l.Prefetch(batch, true, func(k int) []byte { return paths[i+k] })
+					l.Prefetch(paths[i:i+batch], true)
 				}
 				node, _ := l.Find(paths[i])
 				stat := node.Stat()
@@ -116,6 +131,18 @@ func BenchmarkWrite(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func BenchmarkCloseSessionOf200000(b *testing.B) {
+	w := writer{l: populated(b, 0, 0)}
+	for b.Loop() {
+		b.StopTimer()
+		for i := range 200_000 {
+			w.write([]datatree.Request{single(create(benchPath(i), "", protocol.Ephemeral))})
+		}
+		b.StartTimer()
+		w.write([]datatree.Request{request(protocol.OpCloseSession, nil)})
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // checks in this file is ZooKeeper's.
 
 // check fills s and records its effect, unless the operation fails.
-func (p *Pending) check(op *protocol.Op, r *Request, s *protocol.Step) protocol.Code {
+func (p *Pending) check(op *protocol.Op, r *Request, s *protocol.Step) (code protocol.Code) {
 	*s = protocol.Step{Type: op.Code, Path: op.Path, Data: op.Data}
 	switch {
 	case op.Code.IsCreate():
@@ -20,15 +20,20 @@ func (p *Pending) check(op *protocol.Op, r *Request, s *protocol.Step) protocol.
 		return r.SessionCode
 	case op.Code == protocol.OpDelete:
 		return p.delete(op, r)
-	case !protocol.ValidPath(op.Path):
+	case len(op.Path) == 0:
 		return protocol.ErrBadArguments
 	case op.Code == protocol.OpSetData:
-		return p.setData(op, r, s)
+		code = p.setData(op, r, s)
 	case op.Code == protocol.OpSetACL:
-		return p.setACL(op, r, s)
+		code = p.setACL(op, r, s)
 	default:
-		return p.checkVersion(op, r, s)
+		code = p.checkVersion(op, r, s)
 	}
+	// A bad path comes before every other fault, but a znode that exists has none.
+	if code != protocol.OK && !protocol.ValidPath(op.Path) {
+		return protocol.ErrBadArguments
+	}
+	return code
 }
 
 // access returns the znode at path, if it exists and grants the permission.

@@ -57,8 +57,7 @@ func (d *digester) noteData(m *nodes.Meta, path, data []byte) {
 // noteMeta follows a change of metadata alone. A CRC is linear, so the data need
 // not be read again.
 func (d *digester) noteMeta(m, before *nodes.Meta, path []byte) {
-	if d.covers(path) {
-		putMetaDifference((*[digestedMetaSize]byte)(d.delta[crcBlock-digestedMetaSize:]), m, before)
+	if d.covers(path) && putMetaDifference((*[digestedMetaSize]byte)(d.delta[crcBlock-digestedMetaSize:]), m, before) {
 		d.setTerm(m, m.Checksum^crcFromZero(d.delta[:]))
 	}
 }
@@ -73,15 +72,20 @@ func (d *digester) setTerm(m *nodes.Meta, term uint32) {
 // crcFromZero undoes the inversions with which CRC-32 begins and ends.
 func crcFromZero(b []byte) uint32 { return ^crc32.Update(^uint32(0), crc32.IEEETable, b) }
 
-// putMetaDifference encodes the bits in which two znodes' metadata differ.
-func putMetaDifference(b *[digestedMetaSize]byte, x, y *nodes.Meta) {
-	binary.BigEndian.PutUint64(b[0:], uint64(x.Czxid^y.Czxid))
-	binary.BigEndian.PutUint64(b[8:], uint64(x.Mzxid^y.Mzxid))
-	binary.BigEndian.PutUint64(b[16:], uint64(x.Pzxid^y.Pzxid))
-	binary.BigEndian.PutUint64(b[24:], uint64(x.Ctime^y.Ctime))
-	binary.BigEndian.PutUint64(b[32:], uint64(x.Mtime^y.Mtime))
-	binary.BigEndian.PutUint32(b[40:], uint32(x.Version^y.Version))
-	binary.BigEndian.PutUint32(b[44:], uint32(x.Cversion^y.Cversion))
-	binary.BigEndian.PutUint32(b[48:], uint32(x.Aversion^y.Aversion))
-	binary.BigEndian.PutUint64(b[52:], uint64(x.Owner^y.Owner))
+// putMetaDifference encodes the bits in which two znodes' metadata differ, and
+// reports whether there are any.
+func putMetaDifference(b *[digestedMetaSize]byte, x, y *nodes.Meta) bool {
+	czxid, mzxid, pzxid := x.Czxid^y.Czxid, x.Mzxid^y.Mzxid, x.Pzxid^y.Pzxid
+	ctime, mtime, owner := x.Ctime^y.Ctime, x.Mtime^y.Mtime, x.Owner^y.Owner
+	version, cversion, aversion := x.Version^y.Version, x.Cversion^y.Cversion, x.Aversion^y.Aversion
+	binary.BigEndian.PutUint64(b[0:], uint64(czxid))
+	binary.BigEndian.PutUint64(b[8:], uint64(mzxid))
+	binary.BigEndian.PutUint64(b[16:], uint64(pzxid))
+	binary.BigEndian.PutUint64(b[24:], uint64(ctime))
+	binary.BigEndian.PutUint64(b[32:], uint64(mtime))
+	binary.BigEndian.PutUint32(b[40:], uint32(version))
+	binary.BigEndian.PutUint32(b[44:], uint32(cversion))
+	binary.BigEndian.PutUint32(b[48:], uint32(aversion))
+	binary.BigEndian.PutUint64(b[52:], uint64(owner))
+	return czxid|mzxid|pzxid|ctime|mtime|owner|int64(version|cversion|aversion) != 0
 }

@@ -55,7 +55,7 @@ func (t *Tree) insert(parent nodes.ID, path, name, data []byte, m *nodes.Meta) {
 		t.snapshot.mark(id)
 	}
 	t.account(id, path, m)
-	if t.options.kindOf(m.Owner) == ephemeral {
+	if t.options.kindOf(m.Owner) == ephemeral && id != nodes.Root { // a snapshot may say anything
 		t.addEphemeral(m.Owner, id)
 	}
 	t.quotas.nodeAdded(path, name)

@@ -9,17 +9,20 @@ import (
 // Ephemerals yields the paths of a session's znodes.
 func (t *Tree) Ephemerals(session int64) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		owned := t.ephemerals[session]
-		if owned == nil {
-			return
-		}
 		var path []byte
-		for _, id := range *owned {
+		for _, id := range t.owned(session) {
 			if path = t.store.AppendPath(path[:0], id); !yield(string(path)) {
 				return
 			}
 		}
 	}
+}
+
+func (t *Tree) owned(session int64) []nodes.ID {
+	if owned := t.ephemerals[session]; owned != nil {
+		return *owned
+	}
+	return nil
 }
 
 func (t *Tree) addEphemeral(session int64, id nodes.ID) {

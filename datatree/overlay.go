@@ -37,17 +37,17 @@ type draftBlock [draftsPerBlock]draft
 
 type draft struct {
 	nodes.Meta
-	acl      []protocol.ACL
-	path     []byte
-	zxid     protocol.Zxid
-	hash     uint32
-	previous nodes.ID // the draft that this one replaced
-	exists   bool
-	replaced bool
-	room     [46]byte // for a short path
+	acl          []protocol.ACL
+	path         []byte
+	zxid         protocol.Zxid
+	hash, number uint32
+	previous     nodes.ID // the draft that this one replaced
+	exists       bool
+	replaced     bool
+	room         [66]byte // for a short path
 }
 
-func newOverlay(t *Tree) overlay { return overlay{tree: t, index: nodes.NewIndex()} }
+func newOverlay(t *Tree) overlay { return overlay{tree: t, index: t.store.NewIndex()} }
 
 func (o *overlay) empty() bool { return o.first == o.end }
 
@@ -78,7 +78,8 @@ func (o *overlay) touch(path []byte, zxid protocol.Zxid) *draft {
 	}
 	number := nodes.ID(o.end | numberBit)
 	d := o.push()
-	d.path, d.hash, d.zxid, d.previous, d.replaced = append(d.room[:0], path...), hash, zxid, previous, false
+	d.path, d.hash, d.number = append(d.room[:0], path...), hash, uint32(number)
+	d.zxid, d.previous, d.replaced = zxid, previous, false
 	if previous != nodes.None {
 		old := o.at(uint32(previous))
 		d.Meta, d.acl, d.exists, old.replaced = old.Meta, old.acl, old.exists, true
@@ -86,10 +87,11 @@ func (o *overlay) touch(path []byte, zxid protocol.Zxid) *draft {
 		return d
 	}
 	o.index.Add(hash, number)
-	id := o.tree.store.Find(path)
+	id := o.tree.store.FindHashed(hash, path)
 	if d.exists = id != nodes.None; d.exists {
 		o.tree.store.ReadMeta(id, &d.Meta)
 		d.acl = o.tree.acls.list(d.ACL)
+		d.exists = o.tree.options.kindOf(d.Owner) != ephemeral || !o.closing(d.Owner)
 	}
 	return d
 }
@@ -108,7 +110,7 @@ func (o *overlay) push() *draft {
 }
 
 // noteBirth records that a draft of the current transaction made an ephemeral.
-func (o *overlay) noteBirth(d *draft) { o.births.Push(uint32(o.latest(d.hash, d.path))) }
+func (o *overlay) noteBirth(d *draft) { o.births.Push(d.number) }
 
 // born calls each for the drafts that made ephemerals. A rollback leaves their
 // numbers to other drafts, so some may not have.
@@ -148,7 +150,7 @@ func (o *overlay) forget(zxid protocol.Zxid) {
 			if block := o.blocks.Pop(); len(o.spare) < maxSpareBlocks {
 				o.spare = append(o.spare, block)
 			} else if o.empty() {
-				o.index = nodes.NewIndex()
+				o.index = o.tree.store.NewIndex()
 			}
 		}
 	}

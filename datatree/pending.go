@@ -3,7 +3,6 @@ package datatree
 import (
 	"slices"
 
-	"github.com/gozk/gozk/datatree/internal/nodes"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
 )
@@ -151,7 +150,6 @@ func (p *Pending) appendSingle(b []byte, r *Request) ([]byte, protocol.Code) {
 
 // appendMulti returns OK for a multi that fails in the ordinary way, entry by entry.
 func (p *Pending) appendMulti(b []byte, r *Request) ([]byte, protocol.Code) {
-	nodes.Warm(r.Body)
 	var err error
 	p.ops, err = protocol.DecodeMulti(p.ops[:0], r.Body, protocol.OpMulti)
 	defer clear(p.ops)
@@ -163,7 +161,6 @@ func (p *Pending) appendMulti(b []byte, r *Request) ([]byte, protocol.Code) {
 			return b, protocol.ErrMarshalling
 		}
 	}
-	p.tree.store.Prefetch(len(p.ops), false, func(i int) []byte { return p.ops[i].Path })
 	b = jute.AppendInt32(b, int32(len(p.ops)))
 	failed := false
 	for i := range p.ops {

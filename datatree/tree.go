@@ -173,12 +173,10 @@ func (t *Tree) Find(path []byte) (Node, bool) {
 	return Node{t, id}, id != nodes.None
 }
 
-// Prefetch loads the znodes at count paths into the processor's cache, and has no other
+// Prefetch loads the znodes at paths into the processor's cache, and has no other
 // effect. A Find in a large tree mostly waits for memory; called before a run of
-// Finds or Prepares, Prefetch waits once for them all.
-func (t *Tree) Prefetch(count int, withData bool, path func(i int) []byte) {
-	t.store.Prefetch(count, withData, path)
-}
+// Finds, Prepares or Applies, Prefetch waits once for them all.
+func (t *Tree) Prefetch(paths [][]byte, withData bool) { t.store.Prefetch(paths, withData) }
 
 func storedPath(path []byte) []byte {
 	if string(path) == "/" {

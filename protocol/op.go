@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"encoding/binary"
 	"fmt"
 
 	"github.com/gozk/gozk/jute"
@@ -85,9 +86,11 @@ func AppendMultiEnd(b []byte) []byte {
 // DecodeMultiHeader starts one entry of a multi request or reply. More is false
 // at the end, and after a failure.
 func DecodeMultiHeader(d *jute.Decoder) (op Opcode, more bool) {
-	op, done := Opcode(d.Int32()), d.Bool()
-	d.Int32()
-	return op, !done && d.Err() == nil
+	header := d.Take(4 + 1 + 4) // the opcode, whether it is the end, and an error code
+	if header == nil {
+		return 0, false
+	}
+	return Opcode(binary.BigEndian.Uint32(header)), header[4] == 0
 }
 
 // AppendMulti encodes the body of a multi or multiRead request.

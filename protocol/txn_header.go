@@ -1,6 +1,10 @@
 package protocol
 
-import "github.com/gozk/gozk/jute"
+import (
+	"encoding/binary"
+
+	"github.com/gozk/gozk/jute"
+)
 
 // ConfigPath is the znode that shows the ensemble's membership.
 const ConfigPath = "/zookeeper/config"
@@ -26,7 +30,15 @@ func (h *TxnHeader) Append(b []byte) []byte {
 
 // DecodeTxnHeader reads a header.
 func DecodeTxnHeader(d *jute.Decoder) TxnHeader {
-	return TxnHeader{d.Int64(), d.Int32(), Zxid(d.Int64()), d.Int64(), Opcode(d.Int32())}
+	b := d.Take(TxnHeaderSize)
+	if b == nil {
+		return TxnHeader{}
+	}
+	order := binary.BigEndian
+	return TxnHeader{
+		int64(order.Uint64(b)), int32(order.Uint32(b[8:])), Zxid(order.Uint64(b[12:])),
+		int64(order.Uint64(b[20:])), Opcode(order.Uint32(b[28:])),
+	}
 }
 
 // ProposedConfig returns the membership text in txn, if it is a reconfig.

@@ -58,7 +58,8 @@ type Core struct {
 	locked       bool
 	changed      bool
 	applying     protocol.Zxid
-	prefetchedTo protocol.Zxid
+	prefetchedTo protocol.Zxid // in this step
+	paths        [][]byte      // to prefetch
 	digests      digestCheck
 	incoming     *datatree.Tree // came with the Snap packet being handled
 
@@ -128,6 +129,7 @@ func (c *Core) Step(event func()) (err error) {
 	c.node.Settle()
 	c.releaseHeld()
 	c.unlockState()
+	c.prefetchedTo = 0
 	c.resyncIfDiverged()
 	c.considerSnapshot()
 	c.considerReadOnly()

@@ -1,8 +1,7 @@
 package replica
 
 import (
-	"slices"
-
+	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
 	"github.com/gozk/gozk/quorum"
 )
@@ -10,27 +9,43 @@ import (
 // Checking or applying a write mostly waits for its znode to come from memory.
 // These fetch a batch's znodes together first.
 
-// applyAhead is how many open transactions are fetched at a time.
+// applyAhead is how many znodes of open transactions are fetched at a time.
 const applyAhead = 64
 
 func (c *Core) prefetchRequests(requests []Request) {
-	c.State.Tree.Prefetch(len(requests), false, func(i int) []byte { return protocol.PeekPath(requests[i].Body, 0) })
+	for i := range requests {
+		c.paths = protocol.AppendRequestPaths(c.paths, requests[i].Op, requests[i].Body)
+	}
+	c.prefetch(false)
 }
 
-func (c *Core) prefetchOpen(applying protocol.Zxid) {
-	if applying <= c.prefetchedTo {
+func (c *Core) prefetchOpen(applying quorum.Txn) {
+	if applying.Zxid <= c.prefetchedTo {
 		return
 	}
-	open := c.node.Open()
-	if open = open[:min(len(open), applyAhead)]; len(open) > 0 {
-		c.prefetchedTo = open[len(open)-1].Zxid
-		c.State.Tree.Prefetch(len(open), false, func(i int) []byte { return protocol.PeekPath(open[i].Data, protocol.TxnHeaderSize) })
+	c.paths = protocol.AppendTxnPaths(c.paths, applying.Data)
+	for open := c.node.Open(); len(open) > 0 && len(c.paths) < applyAhead; open = open[1:] {
+		c.paths, c.prefetchedTo = protocol.AppendTxnPaths(c.paths, open[0].Data), open[0].Zxid
 	}
+	c.prefetch(true)
 }
 
 func (c *Core) prefetchForwarded(packets []quorum.Packet) {
-	const headerSize = 16
-	if c.lead != nil && slices.ContainsFunc(packets, func(p quorum.Packet) bool { return p.Type == quorum.Request }) {
-		c.State.Tree.Prefetch(len(packets), false, func(i int) []byte { return protocol.PeekPath(packets[i].Data, headerSize) })
+	if c.lead == nil {
+		return
 	}
+	for i := range packets {
+		if p := &packets[i]; p.Type == quorum.Request {
+			d := jute.NewDecoder(p.Data)
+			r, _ := decodeForwarded(&d)
+			c.paths = protocol.AppendRequestPaths(c.paths, r.Op, r.Body)
+		}
+	}
+	c.prefetch(false)
+}
+
+func (c *Core) prefetch(withData bool) {
+	c.State.Tree.Prefetch(c.paths, withData)
+	clear(c.paths)
+	c.paths = c.paths[:0]
 }

@@ -63,11 +63,17 @@ func (c *Core) forward(cxid int32, r *Request) {
 	c.node.SendToLeader(quorum.Packet{Type: quorum.Request, Zxid: protocol.NoZxid, Data: c.scratch, Who: r.Who})
 }
 
+func decodeForwarded(d *jute.Decoder) (r Request, cxid int32) {
+	r.Session, cxid, r.Op = d.Int64(), d.Int32(), protocol.Opcode(d.Int32())
+	r.Body = d.Rest()
+	return r, cxid
+}
+
 // takeForwarded handles a request from a learner's client.
 func (c *Core) takeForwarded(link quorum.Link, p quorum.Packet) error {
 	d := jute.NewDecoder(p.Data)
-	session, cxid := d.Int64(), d.Int32()
-	r := Request{Session: session, Op: protocol.Opcode(d.Int32()), Body: d.Rest(), Who: p.Who}
+	r, cxid := decodeForwarded(&d)
+	r.Who = p.Who
 	switch {
 	case d.Err() != nil, c.draining():
 	case c.lead != nil:

@@ -17,7 +17,7 @@ func (s service) Apply(txn quorum.Txn) {
 	if s.heldFor >= maxAppliedPerHold {
 		s.unlockState()
 	}
-	s.prefetchOpen(txn.Zxid)
+	s.prefetchOpen(txn)
 	s.lockState()
 	s.applying, s.changed = txn.Zxid, true
 	applied, err := s.State.Tree.Apply(txn.Data, s)

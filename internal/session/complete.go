@@ -96,7 +96,7 @@ func appendResult(b []byte, op protocol.Opcode, result *datatree.Result) []byte 
 	}
 }
 
-// appendMultiResults takes the request's body if that may hold a create2.
+// appendMultiResults takes the request's body if that holds a create2.
 func appendMultiResults(b, body []byte, results []datatree.Result) []byte {
 	var asked []protocol.Op
 	if body != nil {

@@ -87,6 +87,9 @@ type request struct {
 	xid  int32
 	op   protocol.Opcode
 	body []byte // kept only if the reply needs it
+	// holdsCreate2 marks a multi whose body is kept. The log may not tell a create2
+	// from a create, so only the request says which reply is due.
+	holdsCreate2 bool
 	// submitted requests are answered by the replica; the rest when their turn comes.
 	submitted bool
 	refusal   protocol.Code

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"time"
@@ -203,18 +202,12 @@ func (c *Conn) submit(r *request) {
 	c.batch = append(c.batch, replica.Request{Session: c.id, Op: r.op, Body: r.body, Who: c.who})
 	c.largestWrite = max(c.largestWrite, len(r.body))
 	r.submitted, r.reserved = true, protocol.ReplyHeaderSize+protocol.StatSize
-	if r.op == protocol.OpSync || r.op == protocol.OpMulti && mayHoldCreate2(r.body) {
+	if r.op == protocol.OpSync || r.holdsCreate2 {
 		r.body, r.reserved = c.keep(r.body), r.reserved+len(r.body)
 	} else {
 		r.body = nil
 	}
 	c.enqueue(r)
-}
-
-// mayHoldCreate2 looks for the header of a create2 entry. The log may not tell
-// one from a create, so only the request says which reply is due.
-func mayHoldCreate2(multi []byte) bool {
-	return bytes.Contains(multi, []byte{byte(protocol.OpCreate2), 0})
 }
 
 func (c *Conn) enqueue(r *request) {

@@ -8,7 +8,7 @@ import (
 // A read mostly waits for its znode to come from memory. These fetch the znodes
 // of the next few reads together. The state is locked.
 
-const readAhead = 32
+const readAhead = 64
 
 // prefetchFrames returns how many bytes of input it has looked through.
 func (c *Conn) prefetchFrames(input []byte) int {
@@ -18,14 +18,18 @@ func (c *Conn) prefetchFrames(input []byte) int {
 	for ; count < readAhead && len(d.Rest()) > 0; count++ {
 		paths[count] = protocol.PeekPath(d.Buffer(), requestHeaderSize)
 	}
-	c.hub.State.Tree.Prefetch(count, true, func(i int) []byte { return paths[i] })
+	c.hub.State.Tree.Prefetch(paths[:count], true)
 	return len(input) - len(d.Rest())
 }
 
 func (c *Conn) prefetchQueued() {
-	count := 0
-	for count < min(readAhead, c.queue.Len()) && !c.queue.At(count).submitted {
-		count++
+	if c.queue.Len() < 2 || c.queue.Front().submitted {
+		return
 	}
-	c.hub.State.Tree.Prefetch(count, true, func(i int) []byte { return protocol.PeekPath(c.queue.At(i).body, 0) })
+	var paths [readAhead][]byte
+	count := 0
+	for ; count < min(readAhead, c.queue.Len()) && !c.queue.At(count).submitted; count++ {
+		paths[count] = protocol.PeekPath(c.queue.At(count).body, 0)
+	}
+	c.hub.State.Tree.Prefetch(paths[:count], true)
 }

@@ -12,7 +12,7 @@ func undecodable(r *request) bool {
 	case protocol.OpCloseSession:
 		return false
 	case protocol.OpMulti:
-		return meetsNullACL(r.body)
+		return meetsNullACL(r)
 	case protocol.OpReconfig:
 		_, err := protocol.DecodeReconfig(r.body)
 		return err != nil
@@ -24,15 +24,17 @@ func undecodable(r *request) bool {
 }
 
 // meetsNullACL reports whether Apache, reading a multi, would come to a create
-// with a null ACL. Any fault that it meets earlier does take a zxid.
-func meetsNullACL(multi []byte) bool {
+// with a null ACL. Any fault that it meets earlier does take a zxid. On the way
+// it notes any create2.
+func meetsNullACL(multi *request) bool {
 	var op protocol.Op
-	d := jute.NewDecoder(multi)
+	d := jute.NewDecoder(multi.body)
 	for sawRead, sawWrite := false, false; !sawRead || !sawWrite; {
 		code, more := protocol.DecodeMultiHeader(&d)
 		if op.Decode(&d, code); !more || d.Err() != nil {
 			break
 		}
+		multi.holdsCreate2 = multi.holdsCreate2 || code == protocol.OpCreate2
 		switch code {
 		case protocol.OpCreate, protocol.OpCreate2, protocol.OpCreateContainer:
 			if op.Mode < protocol.Persistent || op.Mode > protocol.PersistentSequentialTTL {

@@ -8,8 +8,10 @@ type Index struct {
 	seed    maphash.Seed
 	entries []indexEntry // open addressing with linear probing
 	count   int
-	offHeap bool
-	block   []byte // the memory of entries, if offHeap
+	// quarters says how full it may get. The emptier, the fewer probes.
+	quarters int
+	offHeap  bool
+	block    []byte // the memory of entries, if offHeap
 }
 
 type indexEntry struct {
@@ -19,8 +21,12 @@ type indexEntry struct {
 
 const indexEntrySize = 8
 
-// NewIndex returns an empty index on the Go heap.
-func NewIndex() Index { return Index{seed: maphash.MakeSeed(), entries: make([]indexEntry, 16)} }
+func newIndex(seed maphash.Seed, quarters int, offHeap bool) Index {
+	return Index{seed: seed, entries: make([]indexEntry, 16), quarters: quarters, offHeap: offHeap}
+}
+
+// NewIndex returns an empty, sparse index on the Go heap, whose hashes are the store's.
+func (s *Store) NewIndex() Index { return newIndex(s.index.seed, 1, false) }
 
 // Hash returns the key for a path.
 func (x *Index) Hash(path []byte) uint32 { return uint32(maphash.Bytes(x.seed, path)) }
@@ -37,7 +43,7 @@ func (x *Index) Find(hash uint32, matches func(ID) bool) ID {
 
 // Add records a number that is not in the index.
 func (x *Index) Add(hash uint32, id ID) {
-	if x.count++; x.count > len(x.entries)/4*3 {
+	if x.count++; x.count > len(x.entries)/4*x.quarters {
 		x.grow()
 	}
 	x.place(indexEntry{hash, id})
@@ -96,5 +102,5 @@ func (x *Index) grow() {
 
 func (x *Index) close() {
 	release(x.block)
-	*x = NewIndex()
+	*x = newIndex(x.seed, x.quarters, x.offHeap)
 }

@@ -1,35 +1,39 @@
 package nodes
 
-import "runtime"
+import (
+	"runtime"
+	"slices"
+)
 
 const (
-	prefetchBatch = 32
+	prefetchBatch = 64
 	prefetchBytes = 512 // past this, the processor sees that a copy is sequential
 	cacheLine     = 64
 )
 
-// Prefetch reads what Find, and maybe Data, would for each of count paths. A lookup is
+// Prefetch reads what Find, and maybe Data, would for each path. A lookup is
 // three loads, each needing the one before. Taking each load for many paths in
-// turn lets the processor overlap their cache misses.
-func (s *Store) Prefetch(count int, withData bool, path func(i int) []byte) {
-	// A lone path has nothing to overlap with.
-	for start := 0; start+1 < count; start += prefetchBatch {
-		var room [prefetchBatch]uint32
-		hashes := room[:min(count-start, prefetchBatch)]
-		for i := range hashes {
-			hashes[i] = s.index.Hash(path(start + i))
+// turn, in a loop that does little else, lets the processor overlap their cache misses.
+func (s *Store) Prefetch(paths [][]byte, withData bool) {
+	if len(paths) > 1 { // a lone path has nothing to overlap with
+		for batch := range slices.Chunk(paths, prefetchBatch) {
+			s.prefetch(batch, withData)
 		}
-		s.prefetch(hashes, withData)
 	}
 }
 
-func (s *Store) prefetch(hashes []uint32, withData bool) {
+func (s *Store) prefetch(paths [][]byte, withData bool) {
+	var hashRoom [prefetchBatch]uint32
+	hashes := hashRoom[:len(paths)]
+	for i, path := range paths {
+		hashes[i] = s.index.Hash(path)
+	}
 	var sum byte
 	for _, hash := range hashes {
 		sum += byte(s.index.entries[hash&uint32(len(s.index.entries)-1)].id)
 	}
-	var room [prefetchBatch]*slot
-	slots := room[:0]
+	var slotRoom [prefetchBatch]*slot
+	slots := slotRoom[:0]
 	for _, hash := range hashes {
 		if id := s.index.Find(hash, func(ID) bool { return true }); id != None {
 			slots = append(slots, s.slot(id))
@@ -38,27 +42,26 @@ func (s *Store) prefetch(hashes []uint32, withData bool) {
 	for _, n := range slots {
 		sum += byte(n.czxid) + n.class // a slot spans two lines
 	}
+	var lineRoom [prefetchBatch * (prefetchBytes/cacheLine + 1)]*byte
+	lines := lineRoom[:0]
 	for _, n := range slots {
-		side := s.sides.at(n.side)
-		sum += byte(side.pzxid) + byte(side.children)
-		blob := s.name(n)
+		size := n.nameLength
 		if withData {
-			blob = s.contents.blob(n.class, n.cell, min(int(n.nameLength+n.dataLength), prefetchBytes))
+			size += n.dataLength
 		}
-		for at := 0; at < len(blob); at += cacheLine {
-			sum += blob[at] + blob[min(at+cacheLine, len(blob))-1]
+		blob := s.contents.blob(n.class, n.cell, int(min(size, prefetchBytes)))
+		for at := 0; at < len(blob)+cacheLine-1 && len(blob) > 0; at += cacheLine {
+			lines = append(lines, &blob[min(at, len(blob)-1)])
 		}
 	}
-	runtime.KeepAlive(sum)
-}
-
-// Warm reads a record's bytes into the cache, all at once. Decoding it would
-// wait for them one length field after another.
-func Warm(record []byte) {
-	const longest = 16 << 10
-	var sum byte
-	for at := 0; at < min(len(record), longest); at += cacheLine {
-		sum += record[at]
+	for _, line := range lines {
+		sum += *line
+	}
+	for _, n := range slots {
+		if n.side != 0 {
+			side := s.sides.at(n.side)
+			sum += byte(side.pzxid) + byte(side.children)
+		}
 	}
 	runtime.KeepAlive(sum)
 }

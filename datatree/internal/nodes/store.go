@@ -8,7 +8,10 @@
 // into the store, and is valid until the next change.
 package nodes
 
-import "slices"
+import (
+	"hash/maphash"
+	"slices"
+)
 
 // An ID names a node until it is removed. IDs are small, and are reused.
 type ID uint32
@@ -63,9 +66,7 @@ type Store struct {
 
 // New returns a store with no nodes.
 func New() *Store {
-	s := &Store{slots: newPool[slot](), sides: newPool[side](), index: NewIndex()}
-	s.index.offHeap = true
-	return s
+	return &Store{slots: newPool[slot](), sides: newPool[side](), index: newIndex(maphash.MakeSeed(), 3, true)}
 }
 
 // Close frees all memory. Afterwards Find finds nothing.
@@ -91,8 +92,11 @@ func (s *Store) slot(id ID) *slot { return (*slot)(s.slots.cells.pointer(uint32(
 func (s *Store) name(n *slot) []byte { return s.contents.blob(n.class, n.cell, int(n.nameLength)) }
 
 // Find returns the node at path, or None.
-func (s *Store) Find(path []byte) ID {
-	return s.index.Find(s.index.Hash(path), func(id ID) bool { return s.hasPath(id, path) })
+func (s *Store) Find(path []byte) ID { return s.FindHashed(s.index.Hash(path), path) }
+
+// FindHashed is Find for a caller that has the path's hash.
+func (s *Store) FindHashed(hash uint32, path []byte) ID {
+	return s.index.Find(hash, func(id ID) bool { return s.hasPath(id, path) })
 }
 
 func (s *Store) hasPath(id ID, path []byte) bool {
