@@ -28,6 +28,8 @@ type generator struct {
 	// pipelined requests avoid what Apache judges differently before and after a
 	// commit: quotas, the root, setACL, and flags that contradict their opcode.
 	pipelined bool
+	// acls, if set, are the only ones besides the open ACL.
+	acls []protocol.EncodedACL
 }
 
 func newGenerator(seed uint64, stream int) *generator {
@@ -106,6 +108,8 @@ func (g *generator) acl() protocol.EncodedACL {
 	switch {
 	case !g.oneIn(3):
 		return openACL()
+	case g.acls != nil:
+		return pick(g, g.acls...)
 	case g.oneIn(20):
 		return jute.AppendInt32(nil, pick[int32](g, 0, -1, -2))
 	}

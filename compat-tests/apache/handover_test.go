@@ -50,6 +50,7 @@ func TestHandover(t *testing.T) {
 			h.server = newServer(t, h.lines...)
 			start(t, h.server, variant.first)
 			h.addBallast()
+			h.pinACLs()
 			for round := range handovers {
 				h.killUnderLoad(round)
 				h.handTo([]*launch.Program{variant.second, variant.first}[round%2])
@@ -69,6 +70,7 @@ type handover struct {
 	server   *launch.Member
 	sessions []protocol.Handshake
 	acked    protocol.Zxid
+	acls     []protocol.EncodedACL
 }
 
 func (h *handover) addBallast() {
@@ -80,6 +82,22 @@ func (h *handover) addBallast() {
 	}
 	for _, r := range setQuota("/zookeeper/quota"+limitedPath, "count=1,bytes=1")[1:] {
 		call(h.t, conn, r)
+	}
+}
+
+// pinACLs chooses the load's ACLs, and gives each a znode that stays. Apache
+// cannot restart from its own snapshot if a znode there has an ACL that was first
+// used after the snapshot began, and the log deletes an earlier znode of that path.
+func (h *handover) pinACLs() {
+	conn, g := dialSuper(h.t, h.server), newGenerator(*firstSeed, h.stream)
+	g.pipelined = true
+	for range 120 {
+		pin := protocol.Op{Code: protocol.OpCreate, Path: []byte("/A/pin"), ACL: g.acl(), Mode: protocol.PersistentSequential}
+		_, err := conn.Do(pin) // some are invalid on purpose
+		check(h.t, err)
+		if !bytes.Equal(pin.ACL, openACL()) {
+			h.acls = append(h.acls, pin.ACL)
+		}
 	}
 }
 
@@ -96,9 +114,9 @@ func (h *handover) killUnderLoad(round int) {
 		conn := dialSuper(h.t, h.server)
 		call(h.t, conn, createRequest("/z/owned", "", protocol.EphemeralSequential))
 		h.sessions = append(h.sessions, conn.Session)
-		load.Go(func() {
-			acked[i] = writeUntilKilled(conn, newGenerator(*firstSeed, (h.stream*handovers+round)*writers+i))
-		})
+		g := newGenerator(*firstSeed, (h.stream*handovers+round)*writers+i)
+		g.acls = h.acls
+		load.Go(func() { acked[i] = writeUntilKilled(conn, g) })
 	}
 	// A closed session's transaction must cross over too.
 	passing := dialSuper(h.t, h.server)
