@@ -25,6 +25,8 @@ import (
 	"net"
 	"time"
 
+	"github.com/gozk/gozk/internal/bufpool"
+	"github.com/gozk/gozk/internal/tlsbatch"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
 )
@@ -77,11 +79,22 @@ func Dial(ctx context.Context, addr string, hello protocol.Handshake) (*Conn, er
 type Dialer struct{ TLS *tls.Config }
 
 func (d Dialer) open(ctx context.Context, addr string) (net.Conn, error) {
-	plain := &net.Dialer{Timeout: defaultTimeout}
-	if d.TLS == nil {
-		return plain.DialContext(ctx, "tcp", addr)
+	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
+	defer cancel()
+	socket, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+	if err != nil || d.TLS == nil {
+		return socket, err
 	}
-	return (&tls.Dialer{NetDialer: plain, Config: d.TLS}).DialContext(ctx, "tcp", addr)
+	settings := d.TLS.Clone()
+	if settings.ServerName == "" {
+		settings.ServerName, _, _ = net.SplitHostPort(addr) // the dial has parsed it
+	}
+	secured := tlsbatch.New(tls.Client, socket, settings, new(bufpool.Pool))
+	if err := secured.HandshakeContext(ctx); err != nil {
+		socket.Close()
+		return nil, err
+	}
+	return secured, nil
 }
 
 // Dial is the package's [Dial] by way of d.

@@ -9,6 +9,7 @@ import (
 	"net"
 
 	"github.com/gozk/gozk/internal/accept"
+	"github.com/gozk/gozk/internal/tlsbatch"
 )
 
 // handshakeRecord begins every TLS connection, and none of ZooKeeper's protocols.
@@ -38,12 +39,12 @@ func (c *Conn) Accept(ctx context.Context, allowPlain bool, likelyHosts []string
 	case first[0] != handshakeRecord:
 		return errors.New("plain text on a TLS port")
 	}
-	return c.handshake(ctx, tls.Server(socket, c.endpoint.tlsConfig(x509.ExtKeyUsageClientAuth, func(caller *x509.Certificate) error {
+	return c.handshake(ctx, tls.Server, socket, c.endpoint.tlsConfig(x509.ExtKeyUsageClientAuth, func(caller *x509.Certificate) error {
 		if s := c.endpoint.settings; !s.VerifyHost || !s.VerifyClientHost {
 			return nil
 		}
 		return checkCaller(ctx, caller, RemoteIP(c), likelyHosts)
-	})))
+	}))
 }
 
 // Connect runs the client's side of the handshake with host.
@@ -55,10 +56,11 @@ func (c *Conn) Connect(ctx context.Context, host string) error {
 		return checkDialled(server, host, RemoteIP(c))
 	})
 	settings.ServerName = host
-	return c.handshake(ctx, tls.Client(c.Conn, settings))
+	return c.handshake(ctx, tls.Client, c.Conn, settings)
 }
 
-func (c *Conn) handshake(ctx context.Context, secured *tls.Conn) error {
+func (c *Conn) handshake(ctx context.Context, side func(net.Conn, *tls.Config) *tls.Conn, socket net.Conn, settings *tls.Config) error {
+	secured := tlsbatch.New(side, socket, settings, &c.endpoint.buffers)
 	if err := secured.HandshakeContext(ctx); err != nil {
 		return fmt.Errorf("TLS handshake: %w", err)
 	}
@@ -68,7 +70,7 @@ func (c *Conn) handshake(ctx context.Context, secured *tls.Conn) error {
 
 // Subject returns the name in the other side's verified certificate, if it sent one.
 func (c *Conn) Subject() (name string, ok bool) {
-	if secured, ok := c.stream.(*tls.Conn); ok {
+	if secured, ok := c.stream.(*tlsbatch.Conn); ok {
 		if chain := secured.ConnectionState().PeerCertificates; len(chain) > 0 {
 			return distinguishedName(chain[0].RawSubject)
 		}

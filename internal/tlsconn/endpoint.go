@@ -12,6 +12,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/gozk/gozk/internal/bufpool"
 	"github.com/gozk/gozk/internal/config"
 )
 
@@ -25,6 +26,7 @@ type Endpoint struct {
 	settings   config.TLS
 	revocation Revocation
 	log        zerolog.Logger
+	buffers    bufpool.Pool
 
 	mu       sync.Mutex
 	material material

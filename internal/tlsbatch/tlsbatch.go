@@ -1,0 +1,77 @@
+// Package tlsbatch reads all the TLS records that have arrived, as a read of a
+// plain socket would. crypto/tls returns one at a time, so pipelined requests
+// would split into ever smaller batches and never join again.
+package tlsbatch
+
+import (
+	"crypto/tls"
+	"net"
+	"os"
+
+	"github.com/gozk/gozk/internal/bufpool"
+)
+
+// A Conn is a TLS connection for one reader at a time.
+type Conn struct {
+	*tls.Conn
+	wire *wire
+}
+
+// New puts [tls.Server] or [tls.Client] on a socket.
+func New(side func(net.Conn, *tls.Config) *tls.Conn, socket net.Conn, settings *tls.Config, buffers *bufpool.Pool) *Conn {
+	w := &wire{Conn: socket, buffers: buffers, mayWait: true}
+	return &Conn{side(w, settings), w}
+}
+
+func (c *Conn) Read(b []byte) (int, error) {
+	c.wire.fit(len(b))
+	n, err := c.Conn.Read(b)
+	if n == 0 {
+		return 0, err
+	}
+	c.wire.mayWait = false
+	// Any real error comes again on the next call.
+	for more := 0; err == nil && n < len(b); n += more {
+		more, err = c.Conn.Read(b[n:])
+	}
+	c.wire.mayWait = true
+	return n, nil
+}
+
+// A wire is the socket under TLS. It reads ahead only for a caller with a large
+// buffer, so that a quiet connection holds none.
+type wire struct {
+	net.Conn
+	buffers       *bufpool.Pool
+	ahead, unread []byte
+	mayWait       bool
+}
+
+func (w *wire) fit(wanted int) {
+	switch busy := wanted > bufpool.Large/4; {
+	case busy && w.ahead == nil:
+		w.ahead = w.buffers.Get()
+	case !busy && w.ahead != nil && len(w.unread) == 0:
+		w.buffers.Put(w.ahead)
+		w.ahead, w.unread = nil, nil
+	}
+}
+
+func (w *wire) Read(b []byte) (int, error) {
+	if len(w.unread) == 0 {
+		if !w.mayWait {
+			return 0, os.ErrDeadlineExceeded // the one error that TLS goes on after
+		}
+		if w.ahead == nil {
+			return w.Conn.Read(b)
+		}
+		n, err := w.Conn.Read(w.ahead[:cap(w.ahead)])
+		if n == 0 {
+			return 0, err
+		}
+		w.unread = w.ahead[:n]
+	}
+	n := copy(b, w.unread)
+	w.unread = w.unread[n:]
+	return n, nil
+}
