@@ -8,7 +8,7 @@ import (
 // A read mostly waits for its znode to come from memory. These fetch the znodes
 // of the next few reads together. The state is locked.
 
-const readAhead = 64
+const readAhead = 32
 
 // prefetchFrames returns how many bytes of input it has looked through.
 func (c *Conn) prefetchFrames(input []byte) int {

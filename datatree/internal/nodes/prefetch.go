@@ -1,12 +1,9 @@
 package nodes
 
-import (
-	"runtime"
-	"slices"
-)
+import "runtime"
 
 const (
-	prefetchBatch = 64
+	prefetchBatch = 32
 	prefetchBytes = 512 // past this, the processor sees that a copy is sequential
 	cacheLine     = 64
 )
@@ -15,10 +12,9 @@ const (
 // three loads, each needing the one before. Taking each load for many paths in
 // turn, in a loop that does little else, lets the processor overlap their cache misses.
 func (s *Store) Prefetch(paths [][]byte, withData bool) {
-	if len(paths) > 1 { // a lone path has nothing to overlap with
-		for batch := range slices.Chunk(paths, prefetchBatch) {
-			s.prefetch(batch, withData)
-		}
+	// A lone path has nothing to overlap with.
+	for start := 0; start+1 < len(paths); start += prefetchBatch {
+		s.prefetch(paths[start:min(start+prefetchBatch, len(paths))], withData)
 	}
 }
 
@@ -42,20 +38,19 @@ func (s *Store) prefetch(paths [][]byte, withData bool) {
 	for _, n := range slots {
 		sum += byte(n.czxid) + n.class // a slot spans two lines
 	}
-	var lineRoom [prefetchBatch * (prefetchBytes/cacheLine + 1)]*byte
-	lines := lineRoom[:0]
-	for _, n := range slots {
+	var blobRoom [prefetchBatch][]byte
+	blobs := blobRoom[:len(slots)]
+	for i, n := range slots {
 		size := n.nameLength
 		if withData {
 			size += n.dataLength
 		}
-		blob := s.contents.blob(n.class, n.cell, int(min(size, prefetchBytes)))
-		for at := 0; at < len(blob)+cacheLine-1 && len(blob) > 0; at += cacheLine {
-			lines = append(lines, &blob[min(at, len(blob)-1)])
-		}
+		blobs[i] = s.contents.blob(n.class, n.cell, int(min(size, prefetchBytes)))
 	}
-	for _, line := range lines {
-		sum += *line
+	for _, blob := range blobs {
+		for at := len(blob) - 1; at > -cacheLine && len(blob) > 0; at -= cacheLine {
+			sum += blob[max(at, 0)]
+		}
 	}
 	for _, n := range slots {
 		if n.side != 0 {
