@@ -21,8 +21,11 @@ import (
 	"github.com/gozk/gozk/internal/version"
 )
 
-// exitNoHTTP is the code of an Apache server whose AdminServer cannot start.
-const exitNoHTTP = 4
+// Apache's codes for ports that cannot be opened.
+const (
+	exitNoHTTP     = 4
+	exitNoPeerPort = 14
+)
 
 func newServerCommand() *cobra.Command {
 	var logLevel string
@@ -72,6 +75,8 @@ func runServer(ctx context.Context, args []string, log zerolog.Logger) error {
 		return exitError{err, exitBadData}
 	case errors.As(err, new(node.HTTPError)):
 		return exitError{err, exitNoHTTP}
+	case errors.As(err, new(node.PeerPortError)):
+		return exitError{err, exitNoPeerPort}
 	case err != nil:
 		return err
 	}

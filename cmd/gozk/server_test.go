@@ -124,3 +124,17 @@ func wantChildren(t *testing.T, addr string, want []string) {
 		t.Fatalf("%s lost %d acknowledged writes: %.200s", addr, len(lost), strings.Join(lost, " "))
 	}
 }
+
+func TestEachBusyPortHasApachesExitCode(t *testing.T) {
+	t.Parallel()
+	members := reserved(t, 2)
+	own := members[0].Ports
+	for port, code := range map[int]int{own.Client: exitFailure, own.Spare[0]: exitNoHTTP, own.Election: exitNoPeerPort} {
+		busy, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+		check(t, err)
+		dir := configured(t, "1", "dataDir=data", "initLimit=5", "syncLimit=5", members[0].ServerLine(), members[1].ServerLine(),
+			"admin.serverAddress=127.0.0.1", fmt.Sprint("admin.serverPort=", own.Spare[0]))
+		wantExit(t, command(t, dir, "server", "zoo.cfg"), code, "gozk: cannot open the", busy.Addr().String())
+		busy.Close()
+	}
+}

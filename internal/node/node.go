@@ -30,6 +30,9 @@ var ErrData = errors.New("cannot use the data directory")
 // An HTTPError is a start that failed because of the admin or metrics port.
 type HTTPError struct{ error }
 
+// A PeerPortError is a start that failed because of the election or quorum port.
+type PeerPortError struct{ error }
+
 // Options say how to run a server. The zero value of each is the real thing.
 type Options struct {
 	Config  *config.Config
@@ -95,7 +98,9 @@ func Start(options Options) (*Node, error) {
 		}
 	}
 	if err == nil {
-		err = n.replica.Start()
+		if err = n.replica.Start(); errors.As(err, new(*net.OpError)) {
+			err = PeerPortError{err}
+		}
 	}
 	if err != nil {
 		_ = n.Stop()
