@@ -35,10 +35,13 @@ func Load(d *jute.Decoder, zxid protocol.Zxid, o Options) (*Tree, error) {
 // SkipSnapshot consumes what Load would, without building a tree.
 func SkipSnapshot(d *jute.Decoder) error { return parseSnapshot(d, skipper{}) }
 
+// loadBatch znodes are decoded at a time, so that their lookups can overlap.
+const loadBatch = 32
+
 type snapshotSink interface {
 	session(id int64, timeoutMs int32)
 	acl(id int64, list []protocol.ACL)
-	node(n *snapshotNode) error
+	nodes(batch []snapshotNode) error
 }
 
 type snapshotNode struct {
@@ -54,29 +57,39 @@ func parseSnapshot(d *jute.Decoder, sink snapshotSink) error {
 	for n := d.Count(); n > 0 && d.Err() == nil; n-- {
 		sink.acl(d.Int64(), protocol.DecodeACL(d))
 	}
-	var n snapshotNode
-	for m := &n.meta; d.Err() == nil; {
-		if n.path = d.Buffer(); string(n.path) == endOfNodes {
-			return nil
+	batch := make([]snapshotNode, loadBatch)
+	for count := loadBatch; count == loadBatch; {
+		for count = 0; count < loadBatch && batch[count].decode(d); {
+			count++
 		}
-		n.data, n.aclID = d.Buffer(), d.Int64()
-		m.Czxid, m.Mzxid, m.Ctime, m.Mtime = d.Int64(), d.Int64(), d.Int64(), d.Int64()
-		m.Version, m.Cversion, m.Aversion = d.Int32(), d.Int32(), d.Int32()
-		m.Owner, m.Pzxid = d.Int64(), d.Int64()
-		if d.Err() == nil {
-			if err := sink.node(&n); err != nil {
-				return fmt.Errorf("znode %.200q in the snapshot %w", n.path, err)
-			}
+		if err := sink.nodes(batch[:count]); err != nil {
+			return err
 		}
 	}
-	return fmt.Errorf("reading the snapshot at byte %d: %w", d.Offset(), d.Err())
+	if d.Err() != nil {
+		return fmt.Errorf("reading the snapshot at byte %d: %w", d.Offset(), d.Err())
+	}
+	return nil
+}
+
+// decode reports false at the end of the znodes, and on a failure.
+func (n *snapshotNode) decode(d *jute.Decoder) bool {
+	if n.path = d.Buffer(); string(n.path) == endOfNodes {
+		return false
+	}
+	m := &n.meta
+	n.data, n.aclID = d.Buffer(), d.Int64()
+	m.Czxid, m.Mzxid, m.Ctime, m.Mtime = d.Int64(), d.Int64(), d.Int64(), d.Int64()
+	m.Version, m.Cversion, m.Aversion = d.Int32(), d.Int32(), d.Int32()
+	m.Owner, m.Pzxid = d.Int64(), d.Int64()
+	return d.Err() == nil
 }
 
 type skipper struct{}
 
-func (skipper) session(int64, int32)      {}
-func (skipper) acl(int64, []protocol.ACL) {}
-func (skipper) node(*snapshotNode) error  { return nil }
+func (skipper) session(int64, int32)       {}
+func (skipper) acl(int64, []protocol.ACL)  {}
+func (skipper) nodes([]snapshotNode) error { return nil }
 
 type loader struct {
 	tree               *Tree
@@ -98,6 +111,20 @@ func (l *loader) encodedACL(id int64) protocol.EncodedACL {
 		return encoded
 	}
 	return l.closedACL
+}
+
+func (l *loader) nodes(batch []snapshotNode) error {
+	var paths [loadBatch][]byte
+	for i := range batch {
+		paths[i] = batch[i].path
+	}
+	l.tree.Prefetch(paths[:len(batch)], false)
+	for i := range batch {
+		if err := l.node(&batch[i]); err != nil {
+			return fmt.Errorf("znode %.200q in the snapshot %w", batch[i].path, err)
+		}
+	}
+	return nil
 }
 
 func (l *loader) node(n *snapshotNode) error {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/accept"
+	"github.com/gozk/gozk/internal/nudge"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/quorum"
 )
@@ -31,7 +32,7 @@ type Link struct {
 	name    string
 	ctx     context.Context
 	close   context.CancelFunc
-	wake    chan struct{}
+	wake    nudge.Nudge
 
 	mu      sync.Mutex
 	queue   []byte
@@ -40,7 +41,7 @@ type Link struct {
 }
 
 func (n *Network) newLink(name string) *Link {
-	l := &Link{network: n, name: name, wake: make(chan struct{}, 1)}
+	l := &Link{network: n, name: name, wake: nudge.New()}
 	l.ctx, l.close = context.WithCancel(n.ctx)
 	return l
 }
@@ -85,7 +86,7 @@ func (l *Link) Send(p quorum.Packet) {
 	l.queue = p.Append(l.queue)
 	l.mu.Unlock()
 	if idle {
-		signal(l.wake)
+		l.wake.Send()
 	}
 }
 
@@ -95,7 +96,7 @@ func (l *Link) Stream(write func(io.Writer) error) {
 	l.mu.Lock()
 	l.stream = write
 	l.mu.Unlock()
-	signal(l.wake)
+	l.wake.Send()
 }
 
 // Backlog returns how many queued bytes have not been written.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/gozk/gozk/internal/nudge"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/quorum"
 	"github.com/gozk/gozk/quorum/membership"
@@ -74,7 +75,7 @@ type Network struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
-	rebind  chan struct{}
+	rebind  nudge.Nudge
 
 	mu     sync.Mutex
 	self   membership.Server
@@ -87,7 +88,7 @@ type Network struct {
 func New(options Options, handler Handler) *Network {
 	n := &Network{
 		Options: options, handler: handler,
-		rebind: make(chan struct{}, 1), voters: map[int64]*correspondent{}, listeners: map[port]net.Listener{},
+		rebind: nudge.New(), voters: map[int64]*correspondent{}, listeners: map[port]net.Listener{},
 	}
 	if guarded, ok := options.Sockets.(Guarded); ok {
 		n.guard = guarded.Guard
@@ -126,7 +127,7 @@ func (n *Network) SetServers(servers []membership.Server) {
 	for _, server := range servers {
 		if server.ID == n.ID {
 			n.self = server
-			signal(n.rebind)
+			n.rebind.Send()
 			continue
 		}
 		c := n.correspondent(server.ID)
@@ -166,11 +167,4 @@ func (n *Network) dial(ctx context.Context, addresses []string) (winner net.Conn
 		return nil, "", fmt.Errorf("no address answered: %w", errors.Join(errs...))
 	}
 	return winner, address, nil
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

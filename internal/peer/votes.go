@@ -7,6 +7,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/gozk/gozk/internal/nudge"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/quorum"
 )
@@ -29,7 +30,7 @@ type correspondent struct {
 	addresses []string
 	ctx       context.Context
 	forget    context.CancelFunc
-	wake      chan struct{}
+	wake      nudge.Nudge
 
 	conn       net.Conn
 	cancelDial context.CancelFunc
@@ -43,7 +44,7 @@ func (n *Network) correspondent(id int64) *correspondent {
 	if c := n.voters[id]; c != nil {
 		return c
 	}
-	c := &correspondent{id: id, wake: make(chan struct{}, 1), cancelDial: func() {}}
+	c := &correspondent{id: id, wake: nudge.New(), cancelDial: func() {}}
 	c.ctx, c.forget = context.WithCancel(n.ctx)
 	n.voters[id] = c
 	n.workers.Go(func() { n.sendVotes(c) })
@@ -72,7 +73,7 @@ func (n *Network) SendVote(to int64, vote quorum.Vote) {
 	defer n.mu.Unlock()
 	if c := n.voters[to]; c != nil {
 		c.queue, c.last = append(c.queue[max(0, len(c.queue)+1-maxQueuedVotes):], frame), frame
-		signal(c.wake)
+		c.wake.Send()
 	}
 }
 
@@ -150,7 +151,7 @@ func (n *Network) use(c *correspondent, conn net.Conn) {
 	if conn != nil {
 		c.cancelDial()
 	}
-	signal(c.wake)
+	c.wake.Send()
 }
 
 // serveVoter handles a connection to the election port.

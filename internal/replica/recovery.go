@@ -14,6 +14,7 @@ func (c *Core) reload() protocol.Zxid {
 	began := c.Clock.Elapsed()
 	c.digests.fuzzy = false
 	recovered, err := c.Store.Recover(&recovery{Core: c})
+	c.unlockState()
 	must(err)
 	if !recovered.HasSnapshot {
 		must(c.startSnapshot().finish(false))
@@ -60,9 +61,16 @@ func (r *recovery) FuzzyUntil(zxid protocol.Zxid, digest uint64) error {
 	return nil
 }
 
+func (r *recovery) Prefetch(txns [][]byte) {
+	r.unlockState()
+	for _, txn := range txns {
+		r.paths = protocol.AppendTxnPaths(r.paths, txn)
+	}
+	r.prefetch(true)
+}
+
 func (r *recovery) Replay(zxid protocol.Zxid, txn []byte) error {
-	r.lockState()
-	defer r.unlockState()
+	r.lockState() // until the next Prefetch, or the end
 	previous := r.State.Tree.Zxid()
 	applied, err := r.State.Tree.Apply(txn, nil)
 	if err != nil || !applied.HasDigest || zxid <= r.fuzzyUntil {

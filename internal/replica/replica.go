@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gozk/gozk/internal/nudge"
 	"github.com/gozk/gozk/internal/peer"
 )
 
@@ -32,8 +33,8 @@ type Replica struct {
 	network   *peer.Network
 	workers   sync.WaitGroup
 	inbox     inbox
-	unsynced  chan struct{}
-	modeMoved chan struct{}
+	unsynced  nudge.Nudge
+	modeMoved nudge.Nudge
 	done      chan struct{}
 
 	mu      sync.Mutex
@@ -44,7 +45,7 @@ type Replica struct {
 
 // Open recovers the stored state, and starts nothing.
 func Open(options Options, sockets peer.Sockets) (*Replica, error) {
-	r := &Replica{unsynced: make(chan struct{}, 1), modeMoved: make(chan struct{}, 1), done: make(chan struct{})}
+	r := &Replica{unsynced: nudge.New(), modeMoved: nudge.New(), done: make(chan struct{})}
 	r.stepped.L = &r.mu
 	cfg := options.Config
 	r.network = peer.New(peer.Options{
@@ -125,20 +126,13 @@ func (r *Replica) stepOnce(event func()) {
 		return
 	}
 	if r.core.Store.Unsynced() > 0 {
-		signal(r.unsynced)
+		r.unsynced.Send()
 	}
 	if r.core.Mode() != mode {
-		signal(r.modeMoved)
+		r.modeMoved.Send()
 	}
 	if job := r.core.TakeSnapshotJob(); job != nil {
 		r.workers.Go(func() { r.writeSnapshot(job) })
-	}
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }
 
@@ -154,6 +148,7 @@ func (r *Replica) syncLog() {
 				must(err)
 				r.core.activity.noteSync(began, ended)
 			})
+			r.core.Store.Evict()
 		case <-r.done:
 			return
 		}

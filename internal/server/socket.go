@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gozk/gozk/internal/nudge"
 	"github.com/gozk/gozk/internal/session"
 	"github.com/gozk/gozk/protocol"
 )
@@ -28,7 +29,7 @@ type socket struct {
 	conn    net.Conn
 	source  netip.Addr
 	session *session.Conn
-	resume  chan struct{}
+	resume  nudge.Nudge
 	writers sync.WaitGroup
 	// allowPlain is false on the port that takes only TLS.
 	allowPlain bool
@@ -42,7 +43,7 @@ type socket struct {
 }
 
 func (s *Server) newSocket(conn net.Conn) *socket {
-	k := &socket{server: s, conn: conn, resume: make(chan struct{}, 1), patience: handshakeTimeout}
+	k := &socket{server: s, conn: conn, resume: nudge.New(), patience: handshakeTimeout}
 	if remote, ok := conn.RemoteAddr().(*net.TCPAddr); ok {
 		k.source = remote.AddrPort().Addr().Unmap().WithZone("")
 	}
@@ -63,12 +64,7 @@ func ipText(ip netip.Addr) string {
 }
 
 // Resume wakes a paused reader.
-func (k *socket) Resume() {
-	select {
-	case k.resume <- struct{}{}:
-	default:
-	}
-}
+func (k *socket) Resume() { k.resume.Send() }
 
 func (k *socket) serve() {
 	in := input{pool: &k.server.buffers, budget: k.server.largeFrames}

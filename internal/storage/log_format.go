@@ -106,6 +106,19 @@ func (s *logScanner) next() ([]byte, error) {
 	return txn, nil
 }
 
+// appendUpcoming appends a few of the next transactions that are in memory, unchecked.
+func (s *logScanner) appendUpcoming(txns [][]byte) [][]byte {
+	const few = 32
+	for rest := s.ahead; len(txns) < few && len(rest) >= recordHeaderSize; {
+		size := recordSize(rest)
+		if size > int64(len(rest)) {
+			break
+		}
+		txns, rest = append(txns, rest[recordHeaderSize:size-1]), rest[size:]
+	}
+	return txns
+}
+
 func (s *logScanner) need(n int64) error {
 	if n <= int64(len(s.ahead)) {
 		return nil

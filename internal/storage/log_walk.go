@@ -13,10 +13,14 @@ import (
 // A walk reads the logs on top of a snapshot, proving that they are
 // continuous. It changes nothing on disk.
 type walk struct {
-	last  protocol.Zxid // starts at the snapshot
-	until protocol.Zxid // records above it are left unread
-	visit func(zxid protocol.Zxid, txn []byte) error
-	gapOK bool // to read one log for its own sake
+	last       protocol.Zxid // starts at the snapshot
+	until      protocol.Zxid // records above it are left unread
+	visit      func(zxid protocol.Zxid, txn []byte) error
+	gapOK      bool // to read one log for its own sake
+	prefetcher Prefetcher
+	// upcoming were shown to the prefetcher, and the last unvisited of them are still to come.
+	upcoming  [][]byte
+	unvisited int
 
 	growth growth
 	read   []walkedLog
@@ -81,6 +85,11 @@ func (w *walk) readLog(fs vfs.FS, log *walkedLog) error {
 		}
 		if !zxid.Follows(w.last) && !w.gapOK {
 			return damage(log.path, offset, "the history has a gap: transaction %v comes after %v, so a log is missing or cut short", zxid, w.last)
+		}
+		if w.unvisited--; w.unvisited <= 0 && w.prefetcher != nil {
+			w.upcoming = scanner.appendUpcoming(append(w.upcoming[:0], txn))
+			w.unvisited = len(w.upcoming)
+			w.prefetcher.Prefetch(w.upcoming)
 		}
 		if err := w.visit(zxid, txn); err != nil {
 			return fmt.Errorf("%s, offset %d: transaction %v: %w", log.path, offset, zxid, err)

@@ -157,7 +157,6 @@ func (s *Store) commitBatch() error {
 	if err := s.writeSynced(w.batch, log.end); err != nil {
 		return err
 	}
-	w.evict(log.end, end)
 	if fresh {
 		if err := s.nameLog(); err != nil {
 			return err
@@ -167,6 +166,7 @@ func (s *Store) commitBatch() error {
 	if fresh {
 		s.logs = append(s.logs, log)
 	}
+	s.cached.extend(w.file, log.end, end)
 	log.extend(w.last, end)
 	s.durable.Store(int64(w.last))
 	s.mu.Unlock()
@@ -176,16 +176,6 @@ func (s *Store) commitBatch() error {
 		w.batch = nil
 	}
 	return nil
-}
-
-// evict drops each finished step of the log from the system's cache. It is
-// seldom read again, and the next writes reuse its pages more cheaply than new ones.
-func (w *logWriter) evict(oldEnd, newEnd int64) {
-	const step = 1 << 20
-	from, to := oldEnd&^(step-1), newEnd&^(step-1)
-	if file, ok := w.file.(vfs.Evicter); ok && from < to {
-		file.Evict(from, to-from)
-	}
 }
 
 // zeroFill grows with the file, so that a quiet server's log stays small.

@@ -26,6 +26,12 @@ type State interface {
 	Replay(zxid protocol.Zxid, txn []byte) error
 }
 
+// A Prefetcher is a State that replays faster if it is shown what comes next.
+type Prefetcher interface {
+	// Prefetch takes transactions that are unchecked, and valid only during the call.
+	Prefetch(txns [][]byte)
+}
+
 // Recovered describes the history that Recover found.
 type Recovered struct {
 	Last        protocol.Zxid
@@ -50,6 +56,7 @@ func (s *Store) Recover(state State) (Recovered, error) {
 		return Recovered{}, err
 	}
 	w := &walk{last: r.Snapshot, until: math.MaxInt64, visit: r.replay}
+	w.prefetcher, _ = state.(Prefetcher)
 	r.pass(r.Snapshot)
 	if err := w.run(s.fs, logs); err != nil {
 		return Recovered{}, errors.Join(r.damageErrors(), err)

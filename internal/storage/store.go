@@ -84,6 +84,7 @@ type catalog struct {
 	readers   map[*LogReader]bool
 	drafts    map[*SnapshotWriter]bool
 	draftID   int
+	cached    cached
 	closed    bool
 }
 

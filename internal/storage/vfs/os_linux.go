@@ -23,5 +23,7 @@ func (f osFile) Sync() error {
 
 // Evict implements [Evicter].
 func (f osFile) Evict(offset, size int64) {
-	_ = unix.Fadvise(int(f.Fd()), offset, size, unix.FADV_DONTNEED)
+	if raw, err := f.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _ = unix.Fadvise(int(fd), offset, size, unix.FADV_DONTNEED) })
+	}
 }

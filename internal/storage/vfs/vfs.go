@@ -45,6 +45,7 @@ type Entry struct {
 }
 
 // An Evicter is a File that can drop synced bytes from the system's cache.
+// It may be called during Close, and after.
 type Evicter interface{ Evict(offset, size int64) }
 
 // A File is an open file. Its content and size are durable only after Sync.
