@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/gozk/gozk/datatree"
 	"github.com/gozk/gozk/internal/storage"
@@ -44,22 +45,27 @@ type TreeReport struct {
 // subtrees. It reports all that it could learn, and returns the gravest problem.
 func (s *Source) Inspect(top, maxDepth int) (*Report, error) {
 	report := &Report{}
-	state, problem := s.load(End, datatree.Options{TTLEnabled: true})
-	unread := slices.Clone(s.Files)
+	// The files that the newest state does not need are verified while it loads.
+	s.bar.Bytes("inspecting", totalSize(s.Files))
+	newest := s.Needed(s.newestSnapshot(End))
+	problems := map[string]error{}
+	var older sync.WaitGroup
+	older.Go(func() { s.checkFiles(without(s.Files, newest), problems) })
+	onePhase := &Source{View: s.View, manifest: s.manifest}
+	state, problem := onePhase.load(End, datatree.Options{TTLEnabled: true})
+	unread := newest
 	if problem == nil {
 		defer state.Tree.Close()
 		report.Tree, problem = describeTree(state), state.DigestError()
 		report.Tree.Largest = largest(state.Tree, top, maxDepth)
-		read := s.Needed(state.snapshot)
-		unread = slices.DeleteFunc(unread, func(f storage.ViewFile) bool { return slices.Contains(read, f) })
+		unread = without(newest, s.Needed(state.snapshot))
 	}
-	s.bar.Bytes("verifying", totalSize(unread))
+	older.Wait()
+	s.checkFiles(unread, problems)
 	for _, f := range s.Files {
 		file := FileReport{Name: filepath.Base(f.Path), Bytes: f.Content.Size()}
-		if slices.Contains(unread, f) {
-			if _, err := s.Check(f, nil); err != nil {
-				problem, file.Problem = cmp.Or(problem, explain(err)), explain(err).Error()
-			}
+		if err := problems[f.Path]; err != nil {
+			problem, file.Problem = cmp.Or(problem, err), err.Error()
 		}
 		report.Files = append(report.Files, file)
 	}
@@ -68,6 +74,17 @@ func (s *Source) Inspect(top, maxDepth int) (*Report, error) {
 		report.Error = problem.Error()
 	}
 	return report, problem
+}
+
+func (s *Source) checkFiles(files []storage.ViewFile, problems map[string]error) {
+	for _, f := range files {
+		_, err := s.Check(f, nil)
+		problems[f.Path] = explain(err)
+	}
+}
+
+func without(files, others []storage.ViewFile) []storage.ViewFile {
+	return slices.DeleteFunc(slices.Clone(files), func(f storage.ViewFile) bool { return slices.Contains(others, f) })
 }
 
 func describeTree(state *State) *TreeReport {

@@ -120,14 +120,17 @@ func (s *Source) load(until protocol.Zxid, options datatree.Options) (*State, er
 	return &r.State, nil
 }
 
-func (s *Source) replay(phase string, state storage.State, until protocol.Zxid) (storage.Recovered, error) {
-	var newest protocol.Zxid
+func (s *Source) newestSnapshot(until protocol.Zxid) (newest protocol.Zxid) {
 	for _, f := range s.Files {
 		if !f.IsLog && f.Zxid <= until {
 			newest = f.Zxid
 		}
 	}
-	s.bar.Bytes(phase, totalSize(s.Needed(newest)))
+	return newest
+}
+
+func (s *Source) replay(phase string, state storage.State, until protocol.Zxid) (storage.Recovered, error) {
+	s.bar.Bytes(phase, totalSize(s.Needed(s.newestSnapshot(until))))
 	found, err := s.Replay(state, until)
 	if err == nil && until == End && s.manifest != nil && found.Last < s.manifest.Zxid {
 		err = damaged("the backup ends at %v, but was made up to %v", found.Last, s.manifest.Zxid)

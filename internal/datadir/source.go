@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/gozk/gozk/internal/progress"
 	"github.com/gozk/gozk/internal/storage"
@@ -32,7 +33,10 @@ func OpenDir(ctx context.Context, opts storage.Options, bar *progress.Bar) (*Sou
 	} else if err != nil {
 		return nil, err
 	}
+	var drawing sync.Mutex
 	view.OnRead = func(n int) error {
+		drawing.Lock()
+		defer drawing.Unlock()
 		bar.Add(n)
 		return ctx.Err()
 	}
