@@ -7,7 +7,7 @@ import "sync"
 // One of at most mediumBatch may pass until mediumLoad, or else a light writer
 // that has once fallen behind would queue with the heavy ones for good.
 const (
-	fullLoad    = 4 << 20
+	fullLoad    = 2 << 20
 	hardLoad    = 16 << 20
 	smallBatch  = 2 << 10
 	mediumLoad  = 8 << 20
