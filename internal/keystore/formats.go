@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	jks "github.com/pavlo-v-chernykh/keystore-go/v4"
@@ -20,14 +21,33 @@ func decodePKCS12(data []byte, password string, withKey bool) (contents, error) 
 	}
 	key, first, others, err := pkcs12.DecodeChain(data, password)
 	switch {
+	case err == nil && withKey:
+		return contents{key: key, certificates: append(others, first)}, nil
 	case err == nil:
-		return contents{key, append(others, first)}, nil
+		return contents{key: key, certificates: append(others, first)}.withoutIssuers()
 	case errors.Is(err, pkcs12.ErrIncorrectPassword):
 		return contents{}, errors.New("wrong password")
 	case !withKey:
 		err = trustErr
 	}
 	return contents{}, fmt.Errorf("expected PEM, JKS or PKCS12: %w", err)
+}
+
+// withoutIssuers drops a key's chain but for its own certificate, which is all
+// that Java trusts of it. The library does not show which certificates are marked
+// as trusted, but an issuer that is also an entry of its own is there twice.
+func (c contents) withoutIssuers() (contents, error) {
+	pair, err := c.pair()
+	if err != nil {
+		return contents{}, err
+	}
+	for _, issuer := range pair.Certificate[1:] {
+		isIssuer := func(certificate *x509.Certificate) bool { return bytes.Equal(certificate.Raw, issuer) }
+		i := slices.IndexFunc(c.certificates, isIssuer)
+		c.certificates = slices.Delete(c.certificates, i, i+1)
+		c.lostIssuer = c.lostIssuer || !slices.ContainsFunc(c.certificates, isIssuer)
+	}
+	return c, nil
 }
 
 func decodeJKS(data []byte, password string, withKey bool) (found contents, err error) {

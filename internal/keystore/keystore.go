@@ -26,6 +26,7 @@ type Store struct {
 type contents struct {
 	key          any
 	certificates []*x509.Certificate
+	lostIssuer   bool
 }
 
 // Key returns the store's private key with its certificate chain.
@@ -54,11 +55,11 @@ func (s Store) Trusted() (*x509.CertPool, error) {
 	return pool, nil
 }
 
-// MayTrustMoreThanJava reports a PKCS12 store with a key and further certificates.
-// Java trusts only those that are marked, and the library does not show the marks.
-func (s Store) MayTrustMoreThanJava() bool {
+// LeavesOutAnIssuer reports a PKCS12 store that holds a key's issuer once, so that
+// Trusted lacks it. Java would trust it if it were an entry of its own.
+func (s Store) LeavesOutAnIssuer() bool {
 	found, err := s.read(false)
-	return err == nil && found.key != nil && len(found.certificates) > 1
+	return err == nil && found.lostIssuer
 }
 
 func (s Store) read(withKey bool) (found contents, err error) {

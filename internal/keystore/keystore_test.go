@@ -73,9 +73,6 @@ func TestFormats(t *testing.T) {
 		if _, err := own.Certificate.Verify(x509.VerifyOptions{Roots: must(store.Trusted())}); err != nil {
 			t.Errorf("%s: %v", format, err)
 		}
-		if store.MayTrustMoreThanJava() != (format == "PKCS12") {
-			t.Errorf("%s: wrong about what Java trusts", format)
-		}
 		wantError(t, Store{Path: store.Path, Password: password + "x"}, "wrong password")
 		wantError(t, Store{Path: write(t, data[:len(data)/2]), Password: password}, "")
 	}
@@ -84,6 +81,19 @@ func TestFormats(t *testing.T) {
 	}
 	wantError(t, Store{Path: ca.TrustStore}, "it holds no RSA")
 	wantError(t, Store{Path: write(t, nil)}, "expected PEM, JKS or PKCS12")
+}
+
+func TestAKeyInAPKCS12TrustStoreDoesNotVouchForItsIssuer(t *testing.T) {
+	ca := testca.New(t)
+	own, stranger := ca.Issue("own"), ca.Issue("stranger")
+	for copies := 1; copies <= 2; copies++ {
+		data := must(pkcs12.Modern.Encode(own.Key, own.Certificate, slices.Repeat([]*x509.Certificate{ca.Certificate}, copies), password))
+		store := Store{Path: write(t, data), Password: password}
+		_, err := stranger.Certificate.Verify(x509.VerifyOptions{Roots: must(store.Trusted())})
+		if trusted := copies == 2; (err == nil) != trusted || store.LeavesOutAnIssuer() == trusted {
+			t.Errorf("with the issuer there %d times: %v", copies, err)
+		}
+	}
 }
 
 func TestDamagedEncryptedKey(t *testing.T) {

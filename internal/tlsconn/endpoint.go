@@ -57,9 +57,9 @@ func (e *Endpoint) load() (err error) {
 		if next.trusted, err = e.settings.TrustStore.Trusted(); err != nil {
 			return err
 		}
-		if e.settings.TrustStore.MayTrustMoreThanJava() {
+		if e.settings.TrustStore.LeavesOutAnIssuer() {
 			e.log.Warn().Str("trustStore", e.settings.TrustStore.Path).
-				Msg("this PKCS12 trust store holds a key; unlike Java, gozk trusts every certificate in it, the key's issuers included")
+				Msg("this PKCS12 trust store holds a key, whose issuer is not trusted; to trust it, use a store with no key")
 		}
 	}
 	e.material = next
