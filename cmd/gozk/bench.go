@@ -18,9 +18,9 @@ import (
 )
 
 type benchOptions struct {
-	tree                  bench.Tree
-	connections, inFlight int
-	duration              time.Duration
+	tree                        bench.Tree
+	connections, inFlight, rate int
+	duration                    time.Duration
 }
 
 func newBenchCommand() *cobra.Command {
@@ -44,6 +44,7 @@ func newBenchCommand() *cobra.Command {
 	flags.StringSliceVarP(&o.tree.Servers, "server", "s", []string{"127.0.0.1:2181"}, "comma-separated `host:port` list to spread the connections over")
 	flags.IntVarP(&o.connections, "connections", "c", 0, "number of sessions (default: the workload's)")
 	flags.IntVar(&o.inFlight, "in-flight", 0, "requests outstanding on each connection (default: the workload's)")
+	flags.IntVar(&o.rate, "rate", 0, "requests a second in all, with latency counted from when each was due (default: no limit)")
 	flags.IntVar(&o.tree.Znodes, "znodes", 20_000, "number of znodes")
 	flags.IntVar(&o.tree.Size, "size", 256, "bytes in each znode")
 	flags.DurationVarP(&o.duration, "duration", "d", 3*time.Second, "how long to run each workload")
@@ -56,9 +57,12 @@ func benchHelp() string {
 It creates znodes under a new /bench-* root and removes them afterwards. It
 loads the servers as hard as it can, so their other clients will be slowed.
 
-Workloads, with connections x requests in flight (all run if none is named):`
-	for _, w := range bench.Workloads() {
-		help += fmt.Sprintf("\n  %-10s %v", w.Name, w)
+Workloads, with connections x requests in flight (these run if none is named):`
+	for i, w := range bench.AllWorkloads() {
+		if i == len(bench.Workloads()) {
+			help += "\n\nOther workloads:"
+		}
+		help += fmt.Sprintf("\n  %-15s %v", w.Name, w)
 	}
 	return help
 }
@@ -67,6 +71,9 @@ Workloads, with connections x requests in flight (all run if none is named):`
 func (o *benchOptions) workloads(cmd *cobra.Command, names []string) ([]bench.Workload, error) {
 	if o.duration <= 0 {
 		return nil, fmt.Errorf("duration must be positive, not %v", o.duration)
+	}
+	if o.rate < 0 {
+		return nil, fmt.Errorf("rate must be 0 or more, not %d", o.rate)
 	}
 	if err := o.tree.Validate(); err != nil {
 		return nil, err
@@ -129,7 +136,7 @@ func (o *benchOptions) measure(ctx context.Context, workloads []bench.Workload, 
 	}
 	printRow("workload, connections x in flight", "op/s", "p50", "p99")
 	for _, w := range workloads {
-		result, err := o.tree.Run(ctx, w, o.duration)
+		result, err := o.tree.RunAt(ctx, w, o.duration, o.rate)
 		if err != nil {
 			return err
 		}

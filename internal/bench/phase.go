@@ -18,6 +18,7 @@ type phase struct {
 	connections, inFlight int
 	duration              time.Duration
 	requests              int
+	rate                  float64 // if positive, replaces inFlight
 	script                func(connection int) script
 }
 
@@ -66,12 +67,18 @@ func (t *Tree) drive(ctx context.Context, ph phase) (Result, error) {
 	fraction := func() float64 { return float64(replies.Load()) / float64(ph.requests) }
 	if ph.requests == 0 {
 		fraction = func() float64 { return min(time.Since(start).Seconds()/ph.duration.Seconds(), 1) }
+	}
+	if ph.requests == 0 && ph.rate == 0 {
 		defer time.AfterFunc(ph.duration, func() { stop.Store(true) }).Stop()
 	}
 	for i := range pipelines {
 		pipelines[i].start = start
 		group.Go(func() error {
-			if err := pipelines[i].run(); err != nil {
+			run := pipelines[i].run
+			if ph.rate > 0 {
+				run = func() error { return pipelines[i].runPaced(ph, i) }
+			}
+			if err := run(); err != nil {
 				conns[i].Close()
 				return fmt.Errorf("%s on %s: %w", ph.name, t.Servers[i%len(t.Servers)], explain(err))
 			}

@@ -26,6 +26,7 @@ type pipeline struct {
 	ring          []inFlight
 	oldest, count int
 	latency       histogram
+	unfinished    bool // the last request needs the next
 }
 
 type inFlight struct {
@@ -38,10 +39,8 @@ func (p *pipeline) run() error {
 	now := time.Since(p.start)
 	// The first window always goes out, so even the shortest run measures something.
 	for first := true; ; first = false {
-		if first || !p.stop.Load() {
-			if err := p.refill(now); err != nil {
-				return err
-			}
+		if err := p.refill(now, first || !p.stop.Load()); err != nil {
+			return err
 		}
 		if p.count == 0 {
 			return nil
@@ -53,13 +52,13 @@ func (p *pipeline) run() error {
 	}
 }
 
-func (p *pipeline) refill(now time.Duration) error {
-	for buffered := 0; p.count < len(p.ring); p.count++ {
+func (p *pipeline) refill(now time.Duration, going bool) error {
+	for buffered := 0; p.count < len(p.ring) && (going || p.unfinished); p.count++ {
 		r := p.next()
 		if r == nil {
 			break
 		}
-		p.ring[p.wrap(p.oldest+p.count)] = inFlight{r, p.conn.Send(r.op, r.body), now}
+		p.ring[p.wrap(p.oldest+p.count)] = p.send(r, now)
 		if buffered += len(r.body); buffered >= flushSize {
 			if err := p.conn.Flush(); err != nil {
 				return err
@@ -68,6 +67,22 @@ func (p *pipeline) refill(now time.Duration) error {
 		}
 	}
 	return p.conn.Flush()
+}
+
+func (p *pipeline) send(r *request, at time.Duration) inFlight {
+	p.unfinished = r.needsNext
+	if r.xid == 0 {
+		return inFlight{r, p.conn.Send(r.op, r.body), at}
+	}
+	p.conn.SendXid(r.xid, r.op, r.body)
+	return inFlight{r, r.xid, at}
+}
+
+func (f *inFlight) check(reply client.Frame) error {
+	if reply.Xid != f.xid {
+		return fmt.Errorf("the reply with xid %d is out of order", reply.Xid)
+	}
+	return f.request.check(reply)
 }
 
 // receive waits for a reply, and takes all that came with it.
@@ -82,10 +97,10 @@ func (p *pipeline) receive() (now time.Duration, err error) {
 			now = time.Since(p.start)
 		}
 		oldest := &p.ring[p.oldest]
-		if p.count == 0 || reply.Xid != oldest.xid {
-			return 0, fmt.Errorf("the reply with xid %d is out of order", reply.Xid)
+		if p.count == 0 {
+			return 0, fmt.Errorf("the reply with xid %d answers no request", reply.Xid)
 		}
-		if err := oldest.request.check(reply); err != nil {
+		if err := oldest.check(reply); err != nil {
 			return 0, err
 		}
 		p.latency.add(now - oldest.sent)

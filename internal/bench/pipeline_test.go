@@ -86,10 +86,26 @@ func TestEveryReplyIsChecked(t *testing.T) {
 				c.spoil(r)
 			}
 		})
-		_, err := tree.Run(t.Context(), Workload{Connections: 1, InFlight: 8, script: getScript}, time.Minute)
-		if err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("a wrong %s gave %v, want %q", name, err, c.want)
+		for _, rate := range []int{0, 10_000} {
+			_, err := tree.RunAt(t.Context(), Workload{Connections: 1, InFlight: 8, script: getScript}, time.Minute, rate)
+			if err == nil || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("a wrong %s at rate %d gave %v, want %q", name, rate, err, c.want)
+			}
 		}
+	}
+}
+
+// A generator that waited for each reply would see the stall just once.
+func TestAStallIsChargedToEveryRequestThatWasDue(t *testing.T) {
+	const stall = 200 * time.Millisecond
+	tree := cannedTree(t, 1, func(r *getReply) {
+		if r.Xid == 2 {
+			time.Sleep(stall)
+		}
+	})
+	result, err := tree.RunAt(t.Context(), Workload{Connections: 1, InFlight: 1, script: getScript}, stall/2, 20_000)
+	if err != nil || result.Operations != 2000 || result.P50 < stall/2 {
+		t.Errorf("got %+v, %v", result, err)
 	}
 }
 

@@ -6,17 +6,19 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
 )
 
-// Every child's name is nameTemplate with a number in its last hex digits.
+// NameTemplate is every child's name, but for a number in its last hex digits.
+const NameTemplate = "benchmark-znode-00000000"
+
 const (
-	nameTemplate = "benchmark-znode-00000000"
-	nameDigits   = 8
-	multiSize    = 10
+	nameDigits = 8
+	multiSize  = 10
 )
 
 // A request is encoded once, then aimed at one znode after another.
@@ -27,6 +29,8 @@ type request struct {
 	numbers   [][]byte // the digits of each path in body
 	wellMade  func(reply []byte) bool
 	tolerated protocol.Code
+	xid       int32 // if the opcode has a fixed one
+	needsNext bool  // a run may not end here
 }
 
 // aim points the request's i-th path at a child.
@@ -48,28 +52,72 @@ func (r *request) check(reply client.Frame) error {
 	}
 }
 
-func childPath(dir string) []byte { return []byte(dir + "/" + nameTemplate) }
+func childPath(dir string) []byte { return []byte(dir + "/" + NameTemplate) }
 
 func openACL() protocol.EncodedACL { return protocol.AppendACL(nil, protocol.OpenACL()) }
 
 func newRequest(name string, op protocol.Opcode, body []byte, wellMade func([]byte) bool) *request {
 	r := &request{name: name, op: op, body: body, wellMade: wellMade}
 	for rest := body; ; {
-		at := bytes.Index(rest, []byte(nameTemplate))
+		at := bytes.Index(rest, []byte(NameTemplate))
 		if at < 0 {
 			return r
 		}
-		end := at + len(nameTemplate)
+		end := at + len(NameTemplate)
 		r.numbers, rest = append(r.numbers, rest[end-nameDigits:end]), rest[end:]
 	}
 }
 
-func getRequest(dir string, value []byte) *request {
-	op := protocol.Op{Code: protocol.OpGetData, Path: childPath(dir)}
-	data := jute.AppendBuffer(nil, value)
-	return newRequest("getData", op.Code, op.Append(nil), func(reply []byte) bool {
-		return bytes.HasPrefix(reply, data) && isStat(reply[len(data):], len(value))
-	})
+// A shape says whether bytes are exactly one part of a reply.
+type shape struct {
+	size    int
+	matches func([]byte) bool
+}
+
+func exactly(want []byte) shape {
+	return shape{len(want), func(b []byte) bool { return bytes.Equal(b, want) }}
+}
+
+// statOf reads one field in place; decoding them all would slow the load.
+func statOf(value []byte) shape {
+	const dataLengthOffset = 52
+	return shape{protocol.StatSize, func(b []byte) bool { return int(binary.BigEndian.Uint32(b[dataLengthOffset:])) == len(value) }}
+}
+
+// madeOf accepts a reply of just these parts.
+func madeOf(parts ...shape) func([]byte) bool {
+	return func(reply []byte) bool {
+		for _, part := range parts {
+			if len(reply) < part.size || !part.matches(reply[:part.size]) {
+				return false
+			}
+			reply = reply[part.size:]
+		}
+		return len(reply) == 0
+	}
+}
+
+func opRequest(name string, op protocol.Op, reply ...shape) *request {
+	return newRequest(name, op.Code, op.Append(nil), madeOf(reply...))
+}
+
+// multiRequest repeats one operation.
+func multiRequest(code protocol.Opcode, op protocol.Op, result ...shape) *request {
+	body := protocol.AppendMulti(nil, slices.Repeat([]protocol.Op{op}, multiSize))
+	entry := append([]shape{exactly(protocol.AppendMultiHeader(nil, op.Code, protocol.OK))}, result...)
+	return newRequest("multi", code, body, madeOf(append(slices.Repeat(entry, multiSize), exactly(protocol.AppendMultiEnd(nil)))...))
+}
+
+func childOp(code protocol.Opcode, dir string) protocol.Op {
+	return protocol.Op{Code: code, Path: childPath(dir), ACL: openACL(), Version: protocol.AnyVersion}
+}
+
+func dataOf(value []byte) []shape {
+	return []shape{exactly(jute.AppendBuffer(nil, value)), statOf(value)}
+}
+
+func getRequest(dir string, value []byte, watch bool) *request {
+	return opRequest("getData", protocol.Op{Code: protocol.OpGetData, Path: childPath(dir), Watch: watch}, dataOf(value)...)
 }
 
 func setOp(dir string, value []byte) protocol.Op {
@@ -77,48 +125,32 @@ func setOp(dir string, value []byte) protocol.Op {
 }
 
 func setRequest(dir string, value []byte) *request {
-	op := setOp(dir, value)
-	return newRequest("setData", op.Code, op.Append(nil), func(reply []byte) bool { return isStat(reply, len(value)) })
+	return opRequest("setData", setOp(dir, value), statOf(value))
 }
 
-func multiRequest(dir string, value []byte) *request {
-	body := protocol.AppendMulti(nil, slices.Repeat([]protocol.Op{setOp(dir, value)}, multiSize))
-	header, end := protocol.AppendMultiHeader(nil, protocol.OpSetData, protocol.OK), protocol.AppendMultiEnd(nil)
-	return newRequest("multi", protocol.OpMulti, body, func(reply []byte) bool {
-		d := jute.NewDecoder(reply)
-		for range multiSize {
-			if !bytes.Equal(d.Take(len(header)), header) || !isStat(d.Take(protocol.StatSize), len(value)) {
-				return false
-			}
-		}
-		return bytes.Equal(d.Rest(), end)
-	})
+// childOf is the path of any child of dir.
+func childOf(dir string) shape {
+	path := jute.AppendBuffer(nil, childPath(dir))
+	return shape{len(path), func(b []byte) bool { return bytes.HasPrefix(b, path[:len(path)-nameDigits]) }}
 }
 
-func createRequest(dir string, value []byte, mode protocol.CreateMode) *request {
-	op := protocol.Op{Code: protocol.OpCreate, Path: childPath(dir), Data: value, ACL: openACL(), Mode: mode}
-	path := jute.AppendBuffer(nil, op.Path)
-	return newRequest("create", op.Code, op.Append(nil), func(reply []byte) bool {
-		return len(reply) == len(path) && bytes.HasPrefix(reply, path[:len(path)-nameDigits])
-	})
+func createRequest(code protocol.Opcode, dir string, value []byte, mode protocol.CreateMode) *request {
+	op := protocol.Op{Code: code, Path: childPath(dir), Data: value, ACL: openACL(), Mode: mode, TTL: time.Hour.Milliseconds()}
+	if code == protocol.OpCreate {
+		return opRequest("create", op, childOf(dir))
+	}
+	return opRequest("create", op, childOf(dir), statOf(value))
 }
 
-func deleteRequest(dir string) *request {
-	op := protocol.Op{Code: protocol.OpDelete, Path: childPath(dir), Version: protocol.AnyVersion}
-	return newRequest("delete", op.Code, op.Append(nil), func(reply []byte) bool { return len(reply) == 0 })
-}
+func deleteRequest(dir string) *request { return opRequest("delete", childOp(protocol.OpDelete, dir)) }
 
-func listRequest(dir string) *request {
-	op := protocol.Op{Code: protocol.OpGetChildren, Path: []byte(dir)}
-	names := jute.AppendStrings(nil, slices.Repeat([]string{nameTemplate}, listSize))
-	start := names[:bytes.Index(names, []byte(nameTemplate))+len(nameTemplate)-nameDigits]
+// listRequest accepts from least to most children, and then the rest.
+func listRequest(code protocol.Opcode, dir string, least, most int, rest ...shape) *request {
+	op := protocol.Op{Code: code, Path: []byte(dir)}
+	name, ends := jute.AppendString(nil, NameTemplate), madeOf(rest...)
 	return newRequest("getChildren", op.Code, op.Append(nil), func(reply []byte) bool {
-		return len(reply) == len(names) && bytes.HasPrefix(reply, start)
+		d := jute.NewDecoder(reply)
+		count := d.Count()
+		return least <= count && count <= most && bytes.HasPrefix(d.Take(count*len(name)), name[:len(name)-nameDigits]) && ends(d.Rest())
 	})
-}
-
-// isStat reads one field in place; decoding them all would slow the load.
-func isStat(b []byte, dataLength int) bool {
-	const dataLengthOffset = 52
-	return len(b) == protocol.StatSize && int(binary.BigEndian.Uint32(b[dataLengthOffset:])) == dataLength
 }

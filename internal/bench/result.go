@@ -10,9 +10,9 @@ import (
 
 // A Result is what one run of a workload measured.
 type Result struct {
-	Operations int64
-	Elapsed    time.Duration
-	P50, P99   time.Duration
+	Operations     int64
+	Elapsed        time.Duration
+	P50, P99, P999 time.Duration
 }
 
 // Rate returns operations per second.
@@ -25,7 +25,7 @@ func summarize(pipelines []pipeline, operations int64, elapsed time.Duration) Re
 			all[bucket] += count
 		}
 	}
-	return Result{operations, elapsed, all.quantile(0.50), all.quantile(0.99)}
+	return Result{operations, elapsed, all.quantile(0.50), all.quantile(0.99), all.quantile(0.999)}
 }
 
 // A histogram counts durations by their leading bits, to within one percent.

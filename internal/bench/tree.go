@@ -3,11 +3,15 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	seeded "math/rand/v2"
 	"net"
+	"slices"
+	"strings"
 
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/protocol"
@@ -16,8 +20,9 @@ import (
 const (
 	maxZnodes = 100_000_000
 	// maxPayload leaves room for paths and headers under the default jute.maxbuffer.
-	maxPayload = 1_000_000
-	listSize   = 1000
+	maxPayload  = 1_000_000
+	usualListed = 1000
+	maxDepth    = 1000
 
 	bulkConnections = 4
 	bulkInFlight    = 256
@@ -30,6 +35,10 @@ type Tree struct {
 	Dialer  client.Dialer
 	// Znodes is how many znodes hold data, and Size how many bytes each holds.
 	Znodes, Size int
+	// Depth is how many more levels lie above those znodes.
+	Depth int
+	// Listed is how many children the listed parent has; 1,000 if it is 0.
+	Listed int
 	// LogIn, if set, is called on each new connection.
 	LogIn func(*client.Conn) error
 	// Progress, if set, hears how far a phase is, from 0 to 1.
@@ -41,9 +50,28 @@ type Tree struct {
 	dataCreated, listCreated int
 }
 
-func (t *Tree) dataDir() string      { return t.root + "/data" }
-func (t *Tree) listDir() string      { return t.root + "/list" }
-func (t *Tree) ephemeralDir() string { return t.root + "/temp" }
+// Value returns what each znode of that size holds. It does not compress.
+func Value(size int) []byte {
+	value := make([]byte, size)
+	_, _ = seeded.NewChaCha8([32]byte{}).Read(value)
+	return value
+}
+
+func (t *Tree) listed() int { return cmp.Or(t.Listed, usualListed) }
+
+// dirs returns the directories under the root, parents first.
+func (t *Tree) dirs() []string {
+	dirs := []string{t.listDir(), t.ephemeralDir()}
+	for depth := range t.Depth + 1 {
+		dirs = append(dirs, t.dataDirAt(depth))
+	}
+	return dirs
+}
+
+func (t *Tree) dataDirAt(depth int) string { return t.root + "/data" + strings.Repeat("/level", depth) }
+func (t *Tree) dataDir() string            { return t.dataDirAt(t.Depth) }
+func (t *Tree) listDir() string            { return t.root + "/list" }
+func (t *Tree) ephemeralDir() string       { return t.root + "/temp" }
 
 // Validate checks the fields, without touching a server.
 func (t *Tree) Validate() error {
@@ -55,10 +83,8 @@ func (t *Tree) Validate() error {
 			return fmt.Errorf("server %q is not host:port", addr)
 		}
 	}
-	if err := checkRange("znodes", t.Znodes, 1, maxZnodes); err != nil {
-		return err
-	}
-	return checkRange("size", t.Size, 0, maxPayload)
+	return cmp.Or(checkRange("znodes", t.Znodes, 1, maxZnodes), checkRange("size", t.Size, 0, maxPayload),
+		checkRange("depth", t.Depth, 0, maxDepth), checkRange("listed", t.Listed, 0, maxZnodes))
 }
 
 func checkRange(name string, value, low, high int) error {
@@ -73,20 +99,19 @@ func (t *Tree) Create(ctx context.Context) error {
 	if err := t.Validate(); err != nil {
 		return err
 	}
-	t.value = make([]byte, t.Size)
-	rand.Read(t.value)
+	t.value = Value(t.Size)
 	if err := t.createDirs(ctx); err != nil {
 		return err
 	}
 	var err error
-	t.listCreated, err = t.each(ctx, "creating", listSize, func() *request {
-		return createRequest(t.listDir(), nil, protocol.Persistent)
+	t.listCreated, err = t.each(ctx, "creating", t.listed(), func() *request {
+		return createRequest(protocol.OpCreate, t.listDir(), nil, protocol.Persistent)
 	})
 	if err != nil {
 		return err
 	}
 	t.dataCreated, err = t.each(ctx, "creating", t.Znodes, func() *request {
-		return createRequest(t.dataDir(), t.value, protocol.Persistent)
+		return createRequest(protocol.OpCreate, t.dataDir(), t.value, protocol.Persistent)
 	})
 	return err
 }
@@ -105,7 +130,7 @@ func (t *Tree) createDirs(ctx context.Context) error {
 		return err
 	}
 	t.root = root
-	for _, dir := range []string{t.dataDir(), t.listDir(), t.ephemeralDir()} {
+	for _, dir := range t.dirs() {
 		if err := create(dir); err != nil {
 			return err
 		}
@@ -147,7 +172,7 @@ func (t *Tree) remove(ctx context.Context) error {
 		return err
 	}
 	defer disconnect(conns)
-	for _, dir := range []string{t.dataDir(), t.listDir(), t.ephemeralDir(), t.root} {
+	for _, dir := range slices.Backward(append([]string{t.root}, t.dirs()...)) {
 		err := do(conns[0], protocol.Op{Code: protocol.OpDelete, Path: []byte(dir), Version: protocol.AnyVersion})
 		if err != nil && !errors.Is(err, protocol.ErrNoNode) {
 			return err

@@ -32,13 +32,13 @@ func removeAndCheck(t *testing.T, tree *bench.Tree) {
 }
 
 func TestEveryWorkloadRunsAndLeavesNothing(t *testing.T) {
-	tree := &bench.Tree{Servers: []string{zktest.NewServer(t).Addr}, Znodes: 200, Size: 64}
+	tree := &bench.Tree{Servers: []string{zktest.NewServer(t).Addr}, Znodes: 200, Size: 64, Depth: 3, Listed: 20}
 	if err := errors.Join(tree.Create(t.Context()), tree.Overwrite(t.Context())); err != nil {
 		t.Fatal(err)
 	}
-	for _, w := range bench.Workloads() {
+	for _, w := range bench.AllWorkloads() {
 		w.Connections, w.InFlight = 2, 5
-		result, err := tree.Run(t.Context(), w, 50*time.Millisecond)
+		result, err := tree.Run(t.Context(), w, 10*time.Millisecond)
 		if err != nil || result.Operations < 10 || result.P50 > result.P99 {
 			t.Errorf("%v: %+v, %v", w, result, err)
 		}

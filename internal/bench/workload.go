@@ -3,7 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,22 +25,25 @@ type Workload struct {
 	script func(t *Tree, connection int) script
 }
 
-// Workloads returns every workload, at its usual concurrency.
+// Workloads returns the usual workloads, at their usual concurrency.
 func Workloads() []Workload {
 	return []Workload{
 		{"get", "getData", 16, 64, getScript},
 		{"set", "setData", 16, 64, setScript},
-		{"mix", "90% get, 10% set", 16, 64, mixScript},
-		{"ephemeral", "ephemeral create and delete", 16, 64, ephemeralScript},
+		{"mix", "90% get, 10% set", 16, 64, mixScript(90)},
+		{"ephemeral", "ephemeral create and delete", 16, 64, createScript(protocol.OpCreate, protocol.Ephemeral)},
 		{"multi", "multi of 10 sets", 16, 16, multiScript},
 		{"list", "list 1,000 children", 16, 4, listScript},
 	}
 }
 
+// AllWorkloads adds the other opcodes and mixes to the usual workloads.
+func AllWorkloads() []Workload { return slices.Concat(Workloads(), OpcodeWorkloads(), mixWorkloads()) }
+
 // FindWorkload returns the workload of that name.
 func FindWorkload(name string) (Workload, error) {
 	var names []string
-	for _, w := range Workloads() {
+	for _, w := range AllWorkloads() {
 		if w.Name == name {
 			return w, nil
 		}
@@ -61,10 +64,10 @@ func (w Workload) Validate(size int) error {
 	if err := checkRange("in-flight", w.InFlight, 1, maxInFlight); err != nil {
 		return err
 	}
-	switch w.Name {
-	case "multi":
+	switch {
+	case w.Name == "multi" || w.Name == "multi-read":
 		return checkRange("size for multi", size, 0, maxPayload/multiSize)
-	case "mix":
+	case strings.HasPrefix(w.Name, "mix"):
 		// Large requests behind large replies could fill the socket both ways.
 		return checkRange(fmt.Sprintf("size for mix with %d in flight", w.InFlight), size, 0, maxPayload/w.InFlight)
 	default:
@@ -74,65 +77,41 @@ func (w Workload) Validate(size int) error {
 
 // Run applies a workload for the duration, and until its last replies are in.
 func (t *Tree) Run(ctx context.Context, w Workload, duration time.Duration) (Result, error) {
+	return t.RunAt(ctx, w, duration, 0)
+}
+
+// RunAt is Run at a fixed number of requests a second, however many are in
+// flight. A rate of 0 is as fast as the replies allow.
+func (t *Tree) RunAt(ctx context.Context, w Workload, duration time.Duration, rate int) (Result, error) {
 	if err := w.Validate(t.Size); err != nil {
 		return Result{}, err
 	}
 	return t.drive(ctx, phase{
-		name: w.Name, connections: w.Connections, inFlight: w.InFlight, duration: duration,
+		name: w.Name, connections: w.Connections, inFlight: w.InFlight, duration: duration, rate: float64(max(rate, 0)),
 		script: func(connection int) script { return w.script(t, connection) },
 	})
 }
 
-// A picker chooses numbers below its limit, evenly.
-type picker struct {
-	source rand.PCG
-	limit  uint64
+func getScript(t *Tree, _ int) script { return atRandom(t, getRequest(t.dataDir(), t.value, false)) }
+func setScript(t *Tree, _ int) script { return atRandom(t, setRequest(t.dataDir(), t.value)) }
+
+func multiScript(t *Tree, _ int) script {
+	return atRandom(t, multiRequest(protocol.OpMulti, setOp(t.dataDir(), t.value), statOf(t.value)))
 }
-
-func newPicker(limit int) *picker {
-	return &picker{*rand.NewPCG(rand.Uint64(), rand.Uint64()), uint64(limit)}
-}
-
-func (p *picker) pick() uint32 { return uint32(p.source.Uint64() >> 32 * p.limit >> 32) }
-
-func atRandom(t *Tree, r *request) script {
-	znodes := newPicker(t.Znodes)
-	return func() *request {
-		for i := range r.numbers {
-			r.aim(i, znodes.pick())
-		}
-		return r
-	}
-}
-
-func getScript(t *Tree, _ int) script   { return atRandom(t, getRequest(t.dataDir(), t.value)) }
-func setScript(t *Tree, _ int) script   { return atRandom(t, setRequest(t.dataDir(), t.value)) }
-func multiScript(t *Tree, _ int) script { return atRandom(t, multiRequest(t.dataDir(), t.value)) }
 
 func listScript(t *Tree, _ int) script {
-	list := listRequest(t.listDir())
-	return func() *request { return list }
+	return atRandom(t, listRequest(protocol.OpGetChildren, t.listDir(), t.listed(), t.listed()))
 }
 
-func mixScript(t *Tree, connection int) script {
-	get, set, tenth := getScript(t, connection), setScript(t, connection), newPicker(10)
-	return func() *request {
-		if tenth.pick() == 0 {
-			return set()
-		}
-		return get()
+func mixScript(percentReads int) func(*Tree, int) script {
+	return func(t *Tree, c int) script {
+		return mixOf(share{percentReads, getScript(t, c)}, share{100 - percentReads, setScript(t, c)})
 	}
 }
 
-// ephemeralScript counts the create and the delete as an operation each.
-func ephemeralScript(t *Tree, connection int) script {
-	create, remove := createRequest(t.ephemeralDir(), t.value, protocol.Ephemeral), deleteRequest(t.ephemeralDir())
-	var step uint16
-	return func() *request {
-		child := uint32(connection)<<16 | uint32(step/2)
-		if step++; step%2 == 1 {
-			return create.aim(0, child)
-		}
-		return remove.aim(0, child)
+// createScript counts the create and the delete as an operation each.
+func createScript(code protocol.Opcode, mode protocol.CreateMode) func(*Tree, int) script {
+	return func(t *Tree, c int) script {
+		return cycle(ownChildren(c), createRequest(code, t.ephemeralDir(), t.value, mode), deleteRequest(t.ephemeralDir()))
 	}
 }
