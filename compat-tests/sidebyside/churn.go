@@ -42,7 +42,7 @@ func churn(ctx context.Context, servers []string) (visits int, err error) {
 	for ; err == nil && ctx.Err() == nil; visits++ {
 		<-pace.C
 		here, next := visits%len(servers), (visits+1)%len(servers)
-		err = cmp.Or(do(residents[here], protocol.Op{Code: protocol.OpSync, Path: []byte("/")}),
+		err = cmp.Or(do(residents[here], syncOp()),
 			visit(context.WithoutCancel(ctx), visits, servers[here], servers[next]))
 		if len(residents[here].TakeEvents()) == 0 && visits > 0 && err == nil {
 			err = fmt.Errorf("the watcher on %s heard nothing", servers[here])

@@ -19,7 +19,7 @@ const (
 
 func (c *comparison) failover(ctx context.Context) (*table, error) {
 	return c.costTable(ctx, "Three servers, losing the leader", []cost{
-		{"Longest pause in writes after kill -9", "5x, and under 100 ms", formatTime},
+		{"Longest pause in writes after kill -9", "8x", formatTime},
 		{"Longest pause in writes after SIGTERM", "under 20 ms", formatTime},
 	}, c.measureFailover)
 }

@@ -17,8 +17,8 @@ func (c *comparison) largeTitle(servers string) string {
 
 func (c *comparison) large(ctx context.Context) (*table, error) {
 	return c.costTable(ctx, c.largeTitle("One server"), []cost{
-		{"Resident memory, after creating and then setting each znode", "at most 280 MiB", formatMemory},
-		{"From exec to the first session, after SIGTERM", "3x", formatTime},
+		{"Resident memory, after creating and then setting each znode", "3x", formatMemory},
+		{"From exec to the first session, after SIGTERM", "5x", formatTime},
 	}, c.measureLarge)
 }
 

@@ -4,6 +4,8 @@
 //	go run ./compat-tests/sidebyside
 //	go run ./compat-tests/sidebyside --only gozk --sections standalone --workloads get,set-1x1 --rounds 1
 //	go run ./compat-tests/sidebyside --sections overload --scenarios connections,fan-out --scale 0.1
+//	go run ./compat-tests/sidebyside --sections growth,survey --chart ratios.svg
+//	go run ./compat-tests/sidebyside --sections survey --servers 1 --rows '^limit-|fan-out'
 //	go run ./compat-tests/sidebyside --soak 30m
 package main
 
@@ -25,8 +27,9 @@ import (
 // A comparison is one run of this command.
 type comparison struct {
 	options
-	programs []*launch.Program // gozk first
-	scratch  string
+	programs  []*launch.Program // gozk first
+	scratch   string
+	standings []standing
 }
 
 type section struct {
@@ -36,7 +39,7 @@ type section struct {
 
 func sections() []section {
 	return append(defaultSections(), section{"overload", (*comparison).overload}, section{"soak", (*comparison).soak}, section{"secure", (*comparison).secure},
-		section{"operations", (*comparison).operations})
+		section{"operations", (*comparison).operations}, section{"survey", (*comparison).survey}, section{"growth", (*comparison).growth})
 }
 
 func defaultSections() []section {
@@ -67,6 +70,9 @@ func run() error {
 	if o.probe != "" {
 		return runProbe(ctx, o.probe)
 	}
+	if o.noTree != "" {
+		return runNoTree(o.dir, o.noTree)
+	}
 	c := &comparison{options: o}
 	if c.programs, err = o.findPrograms(); err != nil {
 		return err
@@ -78,6 +84,7 @@ func run() error {
 
 	fmt.Printf("%s/%s, %d cores shared by the servers and the load generator, fsync on. Figures are medians; rounds: %d.\n",
 		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), o.rounds)
+	var failures []error
 	for _, s := range sections() {
 		if !slices.Contains(o.sections, s.name) {
 			continue
@@ -90,10 +97,10 @@ func run() error {
 			result.write(os.Stdout)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
+			failures = append(failures, fmt.Errorf("%s: %w", s.name, err))
 		}
 	}
-	return nil
+	return errors.Join(append(failures, c.writeRanking())...)
 }
 
 // A cluster is a running ensemble with a directory of its own.

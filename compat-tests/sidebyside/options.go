@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +24,10 @@ type options struct {
 	duration, warmUp, soakTime       time.Duration
 	scenarios                        []string
 	scale                            float64
-	probe                            string
+	probe, noTree, chart             string
+	servers                          []int
+	rows                             *regexp.Regexp
+	round                            time.Duration
 	dialer                           client.Dialer
 }
 
@@ -42,10 +47,14 @@ func parseOptions() (options, error) {
 
 	var o options
 	flags := pflag.NewFlagSet("sidebyside", pflag.ExitOnError)
-	flags.StringSliceVar(&o.sections, "sections", sectionNames[:len(defaultSections())], "what to measure; there are also secure, and overload, soak and operations, on Linux")
+	flags.StringSliceVar(&o.sections, "sections", sectionNames[:len(defaultSections())], "what to measure; there are also survey, growth and secure, and overload, soak and operations, on Linux")
 	flags.StringSliceVar(&o.workloads, "workloads", workloadNames, "rows of the standalone and ensemble sections")
 	flags.StringSliceVar(&o.scenarios, "scenarios", scenarioNames, "parts of the overload section")
-	flags.Float64Var(&o.scale, "scale", 1, "fraction of the full sizes in the overload section")
+	flags.Float64Var(&o.scale, "scale", 1, "fraction of the full sizes in the overload, survey and growth sections")
+	rows := flags.String("rows", "", "a `regexp` for the names of the survey and growth rows to run")
+	flags.IntSliceVar(&o.servers, "servers", []int{1, 3}, "numbers of servers in the survey and growth sections")
+	flags.DurationVar(&o.round, "round", 300*time.Millisecond, "length of one round of a survey row")
+	flags.StringVar(&o.chart, "chart", "", "draw the ratios in this SVG `file`")
 	flags.DurationVar(&o.soakTime, "soak", 30*time.Minute, "length of the soak section; without --sections, runs just that")
 	flags.StringVar(&o.only, "only", "", "measure just gozk or just apache")
 	flags.IntVar(&o.rounds, "rounds", 3, "times to take each measure")
@@ -59,7 +68,8 @@ func parseOptions() (options, error) {
 	flags.StringArrayVar(&o.configLines, "config", nil, "one more zoo.cfg `line` for every server")
 	pemFile := flags.String("tls", "", "run workloads and peers over mutual TLS, with this PEM `file` of a key and a self-signed certificate for 127.0.0.1")
 	flags.StringVar(&o.probe, "probe", "", "be the well-behaved session of the overload section")
-	flags.Lookup("probe").Hidden = true
+	flags.StringVar(&o.noTree, "no-tree", "", "be a no-tree responder: alone, lead, or the address of the one to follow")
+	flags.Lookup("probe").Hidden, flags.Lookup("no-tree").Hidden = true, true
 	_ = flags.Parse(os.Args[1:]) // exits on an error
 	if flags.Changed("soak") && !flags.Changed("sections") {
 		o.sections = []string{"soak"}
@@ -71,21 +81,46 @@ func parseOptions() (options, error) {
 	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("unexpected argument %q", flags.Arg(0))
-	case min(o.rounds, o.failovers, o.znodes, o.largeZnodes) < 1 || o.duration <= 0:
-		return o, errors.New("--rounds, --failovers, --znodes, --large-znodes and --duration must be positive")
+	case min(o.rounds, o.failovers, o.znodes, o.largeZnodes) < 1 || min(o.duration, o.round) <= 0:
+		return o, errors.New("--rounds, --failovers, --znodes, --large-znodes, --duration and --round must be positive")
 	case !(o.scale > 0 && o.scale <= 1):
 		return o, errors.New("--scale must be above 0 and at most 1")
 	case slices.Contains(o.sections, "soak") && (o.only == "apache" || o.soakTime < 10*time.Second):
 		return o, errors.New("the soak section needs gozk, and a --soak of at least 10s")
+	case slices.ContainsFunc(o.servers, func(n int) bool { return n != 1 && n != 3 }):
+		return o, errors.New("--servers takes 1, 3 or both")
+	case o.chart != "" && o.only != "":
+		return o, errors.New("--chart needs both programs")
+	case *pemFile != "" && (slices.Contains(o.sections, "survey") || slices.Contains(o.sections, "growth")):
+		return o, errors.New("the survey and growth sections do not take --tls")
 	case o.only != "" && o.only != "gozk" && o.only != "apache":
 		return o, fmt.Errorf("--only takes gozk or apache, not %q", o.only)
 	}
-	err := o.useTLS(*pemFile)
+	err := cmp.Or(o.useTLS(*pemFile), o.selectRows(*rows))
 	return o, errors.Join(err,
 		checkChoices("section", o.sections, sectionNames),
 		checkChoices("workload", o.workloads, workloadNames),
 		checkChoices("scenario", o.scenarios, scenarioNames),
 	)
+}
+
+func (o *options) selectRows(pattern string) (err error) {
+	if o.rows, err = regexp.Compile(pattern); err != nil {
+		return fmt.Errorf("--rows: %w", err)
+	}
+	var names []string
+	for _, g := range (&comparison{options: *o}).groups(1) {
+		for _, r := range g.rows {
+			names = append(names, r.name)
+		}
+	}
+	for _, g := range growables() {
+		names = append(names, g.name)
+	}
+	if !slices.ContainsFunc(names, o.rows.MatchString) {
+		return fmt.Errorf("--rows matches none of %s", strings.Join(names, ", "))
+	}
+	return nil
 }
 
 func checkChoices(kind string, chosen, known []string) error {

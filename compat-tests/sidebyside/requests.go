@@ -30,6 +30,8 @@ func deleteOp(path string) protocol.Op {
 	return protocol.Op{Code: protocol.OpDelete, Path: []byte(path), Version: protocol.AnyVersion}
 }
 
+func syncOp() protocol.Op { return protocol.Op{Code: protocol.OpSync, Path: []byte("/")} }
+
 func watchTreeOp(path string) protocol.Op {
 	const persistentRecursive = 1
 	return protocol.Op{Code: protocol.OpAddWatch, Path: []byte(path), WatchKind: persistentRecursive}

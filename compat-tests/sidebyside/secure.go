@@ -19,7 +19,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/gozk/gozk/compat-tests/launch"
 	"github.com/gozk/gozk/internal/bench"
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/sasl"
@@ -71,8 +70,8 @@ func (c *comparison) securedBesideApache(ctx context.Context) (*table, error) {
 		}
 		header = append(header, program.Name+" per second")
 		gets, sets = append(gets, workloadRate(ctx, tree, "get")), append(sets, workloadRate(ctx, tree, "set"))
-		tlsSessions = append(tlsSessions, sessionRate(ctx, server, cl.dialer, func(*client.Conn) error { return nil }))
-		saslSessions = append(saslSessions, sessionRate(ctx, server, client.Dialer{}, logInBySASL))
+		tlsSessions = append(tlsSessions, sessionRate(ctx, cl.Addrs(), cl.dialer, func(*client.Conn) error { return nil }))
+		saslSessions = append(saslSessions, sessionRate(ctx, cl.Addrs(), client.Dialer{}, logInBySASL))
 	}
 	t := &table{"One secured server: mutual TLS with a P-256 key, and SASL in plain text", [][]string{append(header, "Ratio", "Goal")}}
 	for _, r := range []struct {
@@ -98,7 +97,7 @@ func (c *comparison) securedBesideApache(ctx context.Context) (*table, error) {
 			row = append(row, bench.FormatCount(m.median()))
 		}
 		if len(measured) == 2 {
-			ratio = medianRatio(measured[0], measured[1])
+			ratio = c.rank(serversTitle(1), r.label, medianRatio(measured[0], measured[1]))
 		}
 		t.rows = append(t.rows, append(row, ratio, r.goal))
 	}
@@ -133,15 +132,15 @@ func workloadRate(ctx context.Context, tree *bench.Tree, name string) rate {
 	}
 }
 
-func sessionRate(ctx context.Context, server *launch.Member, dialer client.Dialer, logIn func(*client.Conn) error) rate {
+func sessionRate(ctx context.Context, addrs []string, dialer client.Dialer, logIn func(*client.Conn) error) rate {
 	return func(duration time.Duration) (float64, error) {
 		var sessions atomic.Int64
 		openers, ctx := errgroup.WithContext(ctx)
 		begin := time.Now()
-		for range sessionOpeners {
+		for i := range sessionOpeners {
 			openers.Go(func() error {
-				for time.Since(begin) < duration {
-					conn, err := dialer.Dial(ctx, server.Addr, client.NewSession(visitTimeout))
+				for first := true; first || time.Since(begin) < duration; first = false {
+					conn, err := dialer.Dial(ctx, addrs[i%len(addrs)], client.NewSession(visitTimeout))
 					if err != nil {
 						return err
 					}

@@ -37,12 +37,12 @@ func (s samples) median() float64 {
 }
 
 // medianRatio pairs the rounds, which cancels a drift in the machine's speed.
-func medianRatio(over, under samples) string {
+func medianRatio(over, under samples) float64 {
 	var ratios samples
 	for i := range over {
 		ratios = append(ratios, over[i]/under[i])
 	}
-	return fmt.Sprintf("%.1fx", ratios.median())
+	return ratios.median()
 }
 
 // A cost is a measure where less is better.
@@ -76,7 +76,7 @@ func (c *comparison) costTable(
 		}
 		ratio := ""
 		if len(byProgram) == 2 {
-			ratio = fmt.Sprintf("%.1fx", byProgram[1][i].median()/byProgram[0][i].median())
+			ratio = c.rank(title, cost.label, byProgram[1][i].median()/byProgram[0][i].median())
 		}
 		t.rows = append(t.rows, append(row, ratio, cost.goal))
 	}

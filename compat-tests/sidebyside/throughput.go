@@ -23,15 +23,15 @@ type throughputRow struct {
 
 func throughputRows() []throughputRow {
 	return []throughputRow{
-		{"get", "get", 0, "15x", "6x"},
-		{"set", "set", 0, "6x", "6x"},
-		{"mix", "mix", 0, "6x", "6x"},
-		{"ephemeral", "ephemeral", 0, "6x", "6x"},
-		{"multi", "multi", 0, "6x", "6x"},
+		{"get", "get", 0, "20x", "10x"},
+		{"set", "set", 0, "10x", "10x"},
+		{"mix", "mix", 0, "10x", "10x"},
+		{"ephemeral", "ephemeral", 0, "10x", "10x"},
+		{"multi", "multi", 0, "10x", "10x"},
 		{"list", "list", 0, "2x", "2x"},
-		{"get-64x1", "get", 64, "1.3x", "1.3x"},
-		{"set-64x1", "set", 64, "1.3x", "1.3x"},
-		{"set-1x1", "set", 1, "1.3x", "1.3x"},
+		{"get-64x1", "get", 64, "1.5x", "1.5x"},
+		{"set-64x1", "set", 64, "1.5x", "1.5x"},
+		{"set-1x1", "set", 1, "1.5x", "1.5x"},
 	}
 }
 
@@ -73,7 +73,7 @@ func (c *comparison) throughput(ctx context.Context, title string, voters int, g
 		if r.unpipelined > 0 {
 			w.Connections, w.InFlight = r.unpipelined, 1
 		}
-		row, err := c.alternate(ctx, trees, w)
+		row, err := c.alternate(ctx, title, trees, w)
 		if err != nil {
 			return nil, err
 		}
@@ -83,7 +83,7 @@ func (c *comparison) throughput(ctx context.Context, title string, voters int, g
 }
 
 // alternate runs a workload on each program in turn, and returns its table row.
-func (c *comparison) alternate(ctx context.Context, trees []*bench.Tree, w bench.Workload) ([]string, error) {
+func (c *comparison) alternate(ctx context.Context, title string, trees []*bench.Tree, w bench.Workload) ([]string, error) {
 	for i, program := range c.programs {
 		if program.ClassPath != "" && c.warmUp > 0 {
 			if _, err := trees[i].Run(ctx, w, c.warmUp); err != nil {
@@ -109,7 +109,7 @@ func (c *comparison) alternate(ctx context.Context, trees []*bench.Tree, w bench
 		row = append(row, bench.FormatCount(m.rate.median()), formatTime(m.p50.median()), formatTime(m.p99.median()))
 	}
 	if len(measured) == 2 {
-		ratio = medianRatio(measured[0].rate, measured[1].rate)
+		ratio = c.rank(title, w.String(), medianRatio(measured[0].rate, measured[1].rate))
 	}
 	return append(row, ratio), nil
 }
