@@ -70,7 +70,7 @@ func wantSessionsKept(t *testing.T, ensemble *stage.Ensemble, path string, befor
 	changed := maps.Clone(after)
 	maps.DeleteFunc(changed, func(name string, owner int64) bool { return owner != 0 && owner == before[name] })
 	if len(after) == 0 || len(changed) > 0 {
-		t.Errorf("the owners under %s went from %x to %x", path, before, after)
+		t.Errorf("the owners under %s went from %v to %v", path, before, after)
 	}
 }
 

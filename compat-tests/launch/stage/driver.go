@@ -70,7 +70,7 @@ func (d *Driver) Ask(command string) string {
 // Play runs a script whose lines are "command => answer".
 func (d *Driver) Play(script string) {
 	d.t.Helper()
-	for line := range strings.Lines(strings.TrimSpace(script)) {
+	for _, line := range strings.Split(strings.TrimSpace(script), "\n") { // an iterator would hide the caller from Helper
 		command, want, _ := strings.Cut(line, "=>")
 		command, want = strings.TrimSpace(command), strings.TrimSpace(want)
 		if got := d.Ask(command); got != want {
