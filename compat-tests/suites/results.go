@@ -143,6 +143,8 @@ func printTable(out io.Writer, units []*unit) {
 		if why := u.whyNot(gozk); why != "" {
 			fmt.Fprintf(table, "%v cannot run on gozk: %s\n", u, why)
 		}
+	}
+	for _, u := range units {
 		for _, test := range u.tests() {
 			if ours, theirs := u.runs[gozk].results[test], u.runs[apache].results[test]; ours.troubled() || theirs.troubled() {
 				fmt.Fprintf(table, "%s\tgozk: %v\tApache: %v\n", u.testName(test), ours, theirs)

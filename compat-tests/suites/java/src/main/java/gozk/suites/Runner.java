@@ -1,7 +1,6 @@
 package gozk.suites;
 
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
-import static org.junit.platform.engine.discovery.DiscoverySelectors.selectMethod;
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectUniqueId;
 
 import java.io.IOException;
@@ -18,13 +17,10 @@ import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
 /**
- * Usage: Runner REPORT CLASS[#METHOD]. Runs JUnit tests, and appends "pass", "fail" or "skip" and
+ * Usage: Runner REPORT CLASS. Runs JUnit tests, and appends "pass", "fail" or "skip" and
  * the test's name to REPORT as each try ends.
  */
 public final class Runner implements TestExecutionListener {
-    /** Curator's own build reruns a failed test twice, in the same JVM. */
-    private static final int TRIES = 3;
-
     private final PrintStream report;
     private final List<DiscoverySelector> failed = new ArrayList<>();
 
@@ -33,9 +29,11 @@ public final class Runner implements TestExecutionListener {
     }
 
     public static void main(String[] args) throws IOException {
-        List<DiscoverySelector> pending = List.of(args[1].contains("#") ? selectMethod(args[1]) : selectClass(args[1]));
+        List<DiscoverySelector> pending = List.of(selectClass(args[1]));
+        // Curator's own build reruns a failed test twice, in the same JVM.
+        int tries = args[1].startsWith("org.apache.curator.") ? 3 : 1;
         try (PrintStream report = new PrintStream(args[0], StandardCharsets.UTF_8)) {
-            for (int i = 0; i < TRIES && !pending.isEmpty(); i++) {
+            for (int i = 0; i < tries && !pending.isEmpty(); i++) {
                 Runner runner = new Runner(report);
                 LauncherFactory.create()
                         .execute(LauncherDiscoveryRequestBuilder.request().selectors(pending).build(), runner);
