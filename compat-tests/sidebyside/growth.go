@@ -106,7 +106,7 @@ func (s *subject) memory() (total float64, err error) {
 }
 
 func (s *subject) addZnodes(ctx context.Context, n int) (func() error, error) {
-	tree, err := s.tree(ctx, treeShape{znodes: n, size: largeZnodeSize, listed: 1})
+	tree, err := s.tree(ctx, treeShape{znodes: n, size: largeZnodeSize})
 	return func() error { return tree.Remove(ctx) }, err
 }
 

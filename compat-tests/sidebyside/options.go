@@ -53,7 +53,7 @@ func parseOptions() (options, error) {
 	flags.Float64Var(&o.scale, "scale", 1, "fraction of the full sizes in the overload, survey and growth sections")
 	rows := flags.String("rows", "", "a `regexp` for the names of the survey and growth rows to run")
 	flags.IntSliceVar(&o.servers, "servers", []int{1, 3}, "numbers of servers in the survey and growth sections")
-	flags.DurationVar(&o.round, "round", 300*time.Millisecond, "length of one round of a survey row")
+	flags.DurationVar(&o.round, "round", 250*time.Millisecond, "length of one round of a survey row")
 	flags.StringVar(&o.chart, "chart", "", "draw the ratios in this SVG `file`")
 	flags.DurationVar(&o.soakTime, "soak", 30*time.Minute, "length of the soak section; without --sections, runs just that")
 	flags.StringVar(&o.only, "only", "", "measure just gozk or just apache")

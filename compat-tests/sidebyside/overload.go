@@ -167,7 +167,7 @@ func brief(err error) string {
 
 // sized scales a full size, and puts it in a label.
 func (t *trial) sized(full int, format string) (int, string) {
-	n := max(1, int(float64(full)*t.scale))
+	n := options{scale: t.scale}.scaled(full)
 	return n, fmt.Sprintf(format, bench.FormatCount(float64(n)))
 }
 

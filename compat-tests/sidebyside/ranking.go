@@ -44,7 +44,7 @@ func (c *comparison) writeRanking() error {
 	return os.WriteFile(c.chart, svg, 0o644)
 }
 
-const chartTemplate = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1100 {{y (len .) 10}}" font-family="sans-serif" font-size="11">
+const chartTemplate = `<svg xmlns="http://www.w3.org/2000/svg" width="1100" viewBox="0 0 1100 {{y (len .) 10}}" font-family="sans-serif" font-size="11">
 <rect width="100%" height="100%" fill="white"/>
 <text x="550" y="20" text-anchor="middle" font-size="15">How many times better gozk is than Apache ZooKeeper, worst first</text>
 {{range ticks}}<path d="M{{x .}} 46V{{y (len $) 0}}" stroke="#ccc"/><text x="{{x .}}" y="42" text-anchor="middle">{{.}}x</text>

@@ -14,7 +14,8 @@ const (
 	usualListed = 1000
 )
 
-// groups lists the survey's rows. Trees stay once they are made, so the bulky ones come last.
+// groups lists the survey's rows. Trees stay once they are made, so the bulky ones come last,
+// and so does the restore.
 func (c *comparison) groups(servers int) []group {
 	return []group{
 		{
@@ -35,7 +36,7 @@ func (o options) usualShape() treeShape {
 }
 
 func (o options) largeShape() treeShape {
-	return treeShape{znodes: o.scaled(o.largeZnodes), size: largeZnodeSize, listed: 1}
+	return treeShape{znodes: o.scaled(o.largeZnodes), size: largeZnodeSize}
 }
 
 // row measures the load's rate. The remark goes before the workload's title.
@@ -109,10 +110,10 @@ func (c *comparison) shapeRows() (rows []row) {
 			rows = append(rows, l.row(name+"-"+l.workload, remark, neverSlower))
 		}
 	}
-	getAndSet("hot-key", "one hot key: ", load{shape: treeShape{1, workloadZnodeSize, 0, 1}})
-	getAndSet("small-tree", "1,000 znodes: ", load{shape: treeShape{1000, workloadZnodeSize, 0, 1}})
-	getAndSet("deep", "100 levels deep: ", load{shape: treeShape{c.scaled(1000), workloadZnodeSize, 100, 1}})
-	hundred, wide := treeShape{c.scaled(2000), workloadZnodeSize, 0, 100}, treeShape{1, 0, 0, c.scaled(30_000)}
+	getAndSet("hot-key", "one hot key: ", load{shape: treeShape{znodes: 1, size: workloadZnodeSize}})
+	getAndSet("small-tree", "1,000 znodes: ", load{shape: treeShape{znodes: 1000, size: workloadZnodeSize}})
+	getAndSet("deep", "100 levels deep: ", load{shape: treeShape{znodes: c.scaled(1000), size: workloadZnodeSize, depth: 100}})
+	hundred, wide := treeShape{znodes: c.scaled(2000), size: workloadZnodeSize, listed: 100}, treeShape{znodes: 1, listed: c.scaled(30_000)}
 	rows = append(rows,
 		load{workload: "list-changing", shape: c.usualShape()}.row("list-changing", "1,000 children: ", neverSlower),
 		load{workload: "mix-raftkeeper", shape: hundred}.row("raftkeeper", "", neverSlower),
@@ -120,11 +121,11 @@ func (c *comparison) shapeRows() (rows []row) {
 		load{"list-changing", wide, 4, 1}.row("wide-list-changing", count(wide.listed)+" children: ", neverSlower),
 	)
 	for i, workload := range []string{"set", "mix-20", "mix-40", "mix-60", "mix-80", "get"} {
-		rows = append(rows, load{workload: workload, shape: treeShape{c.scaled(2000), 1024, 0, 1}}.row(fmt.Sprint("paper-", 20*i), "1 KB: ", neverSlower))
+		rows = append(rows, load{workload: workload, shape: treeShape{znodes: c.scaled(2000), size: 1024}}.row(fmt.Sprint("paper-", 20*i), "1 KB: ", neverSlower))
 	}
-	getAndSet("value-0", "0 bytes: ", load{shape: treeShape{c.scaled(2000), 0, 0, 1}})
-	getAndSet("value-16k", "16 KB: ", load{shape: treeShape{c.scaled(500), 16_000, 0, 1}, connections: 16, inFlight: 16})
-	getAndSet("value-1m", "1 MB: ", load{shape: treeShape{c.scaled(16), megabyte, 0, 1}, connections: 4, inFlight: 2})
+	getAndSet("value-0", "0 bytes: ", load{shape: treeShape{znodes: c.scaled(2000), size: 0}})
+	getAndSet("value-16k", "16 KB: ", load{shape: treeShape{znodes: c.scaled(500), size: 16_000}, connections: 16, inFlight: 16})
+	getAndSet("value-1m", "1 MB: ", load{shape: treeShape{znodes: c.scaled(16), size: megabyte}, connections: 4, inFlight: 2})
 	return rows
 }
 

@@ -15,8 +15,9 @@ import (
 
 const (
 	superuser = benchUser + ":" + benchPassword
-	// Apache's stock heap holds neither its last 500 writes of 1 MB, nor two large trees in a restore.
+	// Apache keeps its last 500 writes, which may be of 1 MB, and holds two trees in a restore.
 	surveyHeap = "-Xmx3g"
+	jobLimit   = 5 * time.Minute
 )
 
 // A venue is the processes that a group of rows shares.
@@ -118,7 +119,7 @@ func (s *subject) tree(ctx context.Context, shape treeShape) (*bench.Tree, error
 	if tree, ok := s.trees[shape]; ok {
 		return tree, nil
 	}
-	tree := &bench.Tree{Servers: s.addrs, Znodes: shape.znodes, Size: shape.size, Depth: shape.depth, Listed: shape.listed}
+	tree := &bench.Tree{Servers: s.addrs, Znodes: shape.znodes, Size: shape.size, Depth: shape.depth, Listed: max(shape.listed, 1)}
 	if err := tree.Create(ctx); err != nil {
 		return nil, err
 	}
@@ -191,8 +192,6 @@ func (j job) measure(s *subject, ctx context.Context, _ time.Duration) ([]float6
 	took, err := j(s, ctx, admin, dir)
 	return []float64{float64(took)}, err
 }
-
-const jobLimit = 3 * time.Minute
 
 func timed(work func() error) (time.Duration, error) {
 	begin := time.Now()
