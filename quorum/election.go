@@ -55,7 +55,7 @@ func (n *Node) ownCandidate() Candidate {
 	if !n.members.IsVoter(n.ID) {
 		return noCandidate
 	}
-	return Candidate{ID: n.ID, Epoch: n.currentEpoch, Zxid: n.history.last}
+	return n.standing()
 }
 
 func (n *Node) support(candidate Candidate) {
@@ -115,6 +115,7 @@ func (n *Node) ReceiveVote(from int64, vote Vote) {
 	}
 	delete(n.election.absent, from)
 	n.adoptNewerMembers(from, vote.Members)
+	n.yieldTo(from, vote)
 	if n.role != Looking && !n.serving && n.isVoter(from) {
 		n.election.heard[from] = vote
 		if n.decisionFailed(from, vote) {
@@ -229,7 +230,7 @@ func (n *Node) nobodyLeftToHear() bool {
 func (n *Node) sittingLeader() (Vote, bool) {
 	for _, server := range n.servers {
 		leader := n.election.heard[server.ID]
-		if leader.Role != Leading || leader.Candidate.ID != server.ID {
+		if leader.Role != Leading || leader.Candidate.ID != server.ID || n.superseding() && leader.Candidate.Epoch < n.standing().Epoch {
 			continue
 		}
 		follows := func(id int64) bool {

@@ -84,6 +84,7 @@ func (n *Node) chooseEpoch() {
 
 func (n *Node) confirmEpoch() {
 	n.leader.confirmed = true
+	n.installReplacement()
 	n.currentEpoch = n.leader.epoch
 	n.host.Store.SetCurrentEpoch(n.currentEpoch)
 	// A membership from a static file has no version, and any other would replace it.
@@ -119,7 +120,7 @@ func (n *Node) checkPromise(l *learner, history Candidate) {
 			n.activateMembers(n.next)
 		}
 		n.look("a follower knows a newer membership")
-	} else if n.members.CanLead(l.ID) && history.compareHistory(Candidate{Epoch: n.currentEpoch, Zxid: n.history.last}) > 0 {
+	} else if n.members.CanLead(l.ID) && history.compareHistory(n.standing()) > 0 {
 		n.look("a follower has a more recent history")
 	}
 }

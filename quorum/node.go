@@ -68,6 +68,7 @@ type Node struct {
 	epochFloor    int64
 	wantsSnapshot bool
 	failedFollows int
+	replacement   *replacement
 }
 
 // New returns a node that does nothing until Start.

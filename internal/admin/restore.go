@@ -5,13 +5,18 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/gozk/gozk/internal/datadir"
 	"github.com/gozk/gozk/internal/replica"
 	"github.com/gozk/gozk/internal/storage"
 	"github.com/gozk/gozk/protocol"
+	"github.com/gozk/gozk/quorum/membership"
 )
+
+// restoreTries bounds the race with elections that leave this server out.
+const restoreTries = 3
 
 // restore replaces the whole ensemble's data by the snapshot in the request.
 // Nothing changes until all of that has been read and verified.
@@ -40,6 +45,9 @@ func (c *call) restore() object {
 
 	from := state.Tree.Zxid()
 	zxid, err := c.install(state)
+	for tries := 1; tries < restoreTries && errors.Is(err, replica.ErrOvertaken); tries++ {
+		zxid, err = c.install(state)
+	}
 	if err != nil {
 		s.Log.Error().Err(err).Str("client", c.request.RemoteAddr).Msg("a restore failed")
 		if errors.Is(err, replica.ErrCannotRestore) {
@@ -55,7 +63,7 @@ func (c *call) restore() object {
 // install moves the state above every zxid that a client has seen.
 func (c *call) install(state *datadir.State) (protocol.Zxid, error) {
 	ctx, now := c.request.Context(), c.service.Replica.Status()
-	epoch := max(state.Epoch, now.Zxid.Epoch()) + datadir.EpochMargin
+	epoch := ownEpoch(max(state.Epoch, now.Zxid.Epoch())+datadir.EpochMargin, now.Members, c.service.Config.ServerID)
 	if epoch > datadir.MaxEpoch {
 		return 0, fmt.Errorf("%w: epoch %d leaves no room for elections", replica.ErrCannotRestore, epoch)
 	}
@@ -66,6 +74,17 @@ func (c *call) install(state *datadir.State) (protocol.Zxid, error) {
 	return zxid, c.service.Replica.Restore(ctx, zxid, func(store *storage.Store) (*storage.SnapshotWriter, error) {
 		return datadir.Draft(ctx, state.Tree, store, nil)
 	})
+}
+
+// ownEpoch returns the first epoch from least on that no other member would choose.
+// Two snapshots with one zxid would pass for the same history.
+func ownEpoch(least int64, members *membership.Config, id int64) int64 {
+	if members == nil {
+		return least
+	}
+	voters := slices.Sorted(slices.Values(members.Voters()))
+	count, place := int64(len(voters)), int64(slices.Index(voters, id))
+	return least + (place+count-least%count)%count
 }
 
 // A patientReader lets a long upload go on for as long as it makes progress.

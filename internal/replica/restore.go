@@ -7,16 +7,22 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gozk/gozk/datatree"
 	"github.com/gozk/gozk/internal/storage"
 	"github.com/gozk/gozk/protocol"
 )
 
-// ErrCannotRestore is wrapped when a restore is refused, and nothing has changed.
-var ErrCannotRestore = errors.New("this server cannot restore")
+var (
+	// ErrCannotRestore is wrapped when a restore is refused, and nothing has changed.
+	ErrCannotRestore = errors.New("this server cannot restore")
+	// ErrOvertaken is wrapped when a restore can succeed in a later epoch.
+	ErrOvertaken = fmt.Errorf("%w: another election or restore came first", ErrCannotRestore)
+)
 
 // Restore makes a snapshot the history of the whole ensemble, and returns once a
 // quorum has it. Draft writes that snapshot while the server still serves. Its
-// zxid is the start of an epoch far above the current one.
+// zxid is the start of an epoch far above the current one, which no other member
+// may choose.
 func (r *Replica) Restore(ctx context.Context, zxid protocol.Zxid, draft func(*storage.Store) (*storage.SnapshotWriter, error)) error {
 	snapshot, err := draft(r.core.Store)
 	if err != nil {
@@ -32,21 +38,32 @@ func (r *Replica) Restore(ctx context.Context, zxid protocol.Zxid, draft func(*s
 		return fmt.Errorf("%w: it is not part of a quorum: %w", ErrCannotRestore, err)
 	}
 	if err := c.checkRestore(zxid); err != nil {
-		return fmt.Errorf("%w: %w", ErrCannotRestore, err)
+		return err
 	}
+	var restored *datatree.Tree
 	r.stepLocked(func() {
-		c.node.Supersede(zxid, func() {
+		err = c.node.Supersede(zxid, func() {
+			c.setMode(Down)
 			c.endSnapshot()
 			must(snapshot.Install())
 			c.reload()
+			restored = c.State.Tree
 		})
 	})
-	restored := c.State.Tree
-	if err := r.waitForQuorum(ctx); err != nil {
-		return fmt.Errorf("no quorum has taken the snapshot yet, though one still may: %w", err)
+	if err != nil {
+		return fmt.Errorf("%w: %w; stop the ensemble and run 'gozk restore'", ErrCannotRestore, err)
 	}
-	if c.State.Tree != restored {
-		return errors.New("the other servers elected a leader without this one; restore again")
+	err = r.waitForQuorum(ctx)
+	r.stepLocked(c.node.Withdraw)
+	switch {
+	case r.err != nil:
+		return fmt.Errorf("the server stopped during the restore: %w", r.err)
+	case err != nil && restored == nil:
+		return fmt.Errorf("%w: no quorum elected it: %w", ErrCannotRestore, err)
+	case err != nil:
+		return fmt.Errorf("no quorum has taken the snapshot yet, though one still may: %w", err)
+	case c.State.Tree != restored:
+		return ErrOvertaken
 	}
 	return nil
 }
@@ -54,11 +71,11 @@ func (r *Replica) Restore(ctx context.Context, zxid protocol.Zxid, draft func(*s
 func (c *Core) checkRestore(zxid protocol.Zxid) error {
 	switch members := c.node.Members(); {
 	case members != nil && !members.CanLead(c.Config.ServerID):
-		return errors.New("it may not lead; restore a voter, and this server will copy from that")
+		return fmt.Errorf("%w: it may not lead; restore a voter, and this server will copy from that", ErrCannotRestore)
 	case !c.allNative(c.keys):
-		return errors.New("some member is not known to be gozk; stop the ensemble and run 'gozk restore'")
+		return fmt.Errorf("%w: some member is not known to be gozk; stop the ensemble and run 'gozk restore'", ErrCannotRestore)
 	case zxid.Epoch() <= max(c.node.Epoch(), c.State.Tree.Zxid().Epoch()):
-		return errors.New("another restore came first")
+		return ErrOvertaken
 	}
 	return nil
 }
