@@ -167,5 +167,5 @@ func TestTrustStoreWithAKeyDrawsAWarning(t *testing.T) {
 	check(t, err)
 	check(t, os.WriteFile(path, data, 0o600))
 	s := standalone(t, withTLS(ca, own, "ssl.trustStore.location="+filepath.ToSlash(path), "ssl.trustStore.password="+secret)...)
-	s.wantLog("the key's issuers included")
+	s.wantLog("whose issuer is not trusted")
 }
