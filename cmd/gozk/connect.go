@@ -14,7 +14,10 @@ import (
 	"github.com/gozk/gozk/internal/remote"
 )
 
-const defaultServer = "127.0.0.1:2181"
+const (
+	defaultServer = "127.0.0.1:2181"
+	byteOrderMark = "\ufeff" // which some editors put before UTF-8
+)
 
 // connection holds the flags that say how to reach a server.
 type connection struct {
@@ -68,7 +71,7 @@ func (c *connection) credentials() ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		digests = append(digests, strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })...)
+		digests = append(digests, strings.FieldsFunc(strings.TrimPrefix(string(text), byteOrderMark), func(r rune) bool { return r == '\n' || r == '\r' })...)
 	} else if env := os.Getenv("GOZK_DIGEST"); env != "" && len(digests) == 0 {
 		digests = []string{env}
 	}

@@ -58,7 +58,7 @@ func (s *shell) runScript() error {
 	lines := bufio.NewScanner(s.cmd.InOrStdin())
 	lines.Buffer(nil, maxData)
 	for n := 1; !s.done && lines.Scan(); n++ {
-		if err := s.run(lines.Text()); err != nil {
+		if err := s.run(strings.TrimPrefix(lines.Text(), byteOrderMark)); err != nil {
 			return fmt.Errorf("line %d: %w", n, err)
 		}
 	}
@@ -130,6 +130,9 @@ func (s *shell) adopt(z *znodeTool) error {
 		}
 	}
 	typed := append(z.args, "")[0]
+	if typed == "" && len(z.args) > 0 { // A script's unset variable must not mean the current znode.
+		return errors.New("the path is empty")
+	}
 	z.path = resolve(s.dir, typed)
 	if sequential, _ := z.cmd.Flags().GetBool("sequential"); sequential && strings.HasSuffix(typed, "/") && z.path != "/" {
 		z.path += "/"

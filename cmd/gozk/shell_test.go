@@ -1,6 +1,10 @@
 package main
 
-import "testing"
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
 
 func TestShellScriptKeepsOneSessionAndStopsAtAFailure(t *testing.T) {
 	c, _ := newCLI(t)
@@ -10,4 +14,19 @@ func TestShellScriptKeepsOneSessionAndStopsAtAFailure(t *testing.T) {
 	}
 	c.prints("/\n  a\n  zookeeper\n    config\n    quota\n", "tree")
 	c.given("ls --timeout 1s").fails(exitFailure, "--timeout belongs", "shell")
+}
+
+func TestShellRefusesAnEmptyPath(t *testing.T) {
+	c, _ := newCLI(t)
+	c.given("create -p /a/b\ncd /a\nrm -r ''\n").fails(exitFailure, "line 3: the path is empty", "shell")
+	c.prints("b\n", "ls", "/a")
+}
+
+func TestInputMayBeginWithAByteOrderMark(t *testing.T) {
+	c, _ := newCLI(t)
+	check(t, os.WriteFile(filepath.Join(c.dir, "login"), []byte(byteOrderMark+"user:word\r\n"), 0o600))
+	c.given(byteOrderMark+"create /a text --acl auth::r\r\n").ok("shell", "--digest-file", "login")
+	c.prints("text", "get", "/a", "--digest", "user:word")
+	c.given(byteOrderMark+`{"gozkExport":1,"root":"/b"} {"path":"/b","data":"more"} {"end":true}`).ok("import", "-")
+	c.prints("more", "get", "/b")
 }

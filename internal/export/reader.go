@@ -1,6 +1,7 @@
 package export
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +26,11 @@ type Reader struct {
 
 // NewReader reads the header.
 func NewReader(r io.Reader) (*Reader, error) {
-	in := json.NewDecoder(r)
+	text := bufio.NewReader(r)
+	if first, _, _ := text.ReadRune(); first != '\ufeff' { // An editor may add a byte-order mark.
+		_ = text.UnreadRune()
+	}
+	in := json.NewDecoder(text)
 	var h header
 	switch err := in.Decode(&h); {
 	case err != nil || h.Version == 0 || !protocol.ValidPath([]byte(h.Root)):
