@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -25,6 +26,9 @@ its owner can read it.`,
 	latest := cmd.Flags().Bool("latest", false, "leave out the older files, which only a restore to an earlier point needs")
 	force := cmd.Flags().Bool("force", false, "replace FILE if it exists")
 	return asTool(withJSON(cmd), func(t *tool) error {
+		if t.args[1] == "-" {
+			return errors.New("a backup is read back to verify it, so it cannot go to standard output; name a file")
+		}
 		source, err := t.openSource(t.args[0], *logDir)
 		if err != nil {
 			return err

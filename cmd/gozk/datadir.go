@@ -15,12 +15,11 @@ import (
 	"github.com/gozk/gozk/internal/node"
 	"github.com/gozk/gozk/internal/storage"
 	"github.com/gozk/gozk/protocol"
-	"github.com/gozk/gozk/quorum/membership"
 )
 
-// locate finds a server's directories from its zoo.cfg or its dataDir, and from
-// the former its membership too.
-func locate(name, logDir string) (storage.Options, *membership.Config, error) {
+// locate finds a server's directories from its dataDir, or from its zoo.cfg, which
+// it then returns too.
+func locate(name, logDir string) (storage.Options, *config.Config, error) {
 	if info, err := os.Stat(name); filepath.Ext(name) == ".cfg" || err == nil && !info.IsDir() {
 		cfg, err := config.Load(name, os.Getenv)
 		if err != nil {
@@ -28,7 +27,7 @@ func locate(name, logDir string) (storage.Options, *membership.Config, error) {
 		}
 		options := node.StorageOptions(cfg, nil, zerolog.Nop())
 		options.LogDir = cmp.Or(aboveVersionDir(logDir), options.LogDir)
-		return options, cfg.Members, nil
+		return options, cfg, nil
 	}
 	if name == "" {
 		return storage.Options{}, nil, errors.New("the data directory's name is empty")

@@ -44,11 +44,23 @@ same restore on each as the user that runs it, and then start them.`,
 	return asTool(withJSON(cmd), o.run)
 }
 
-func (o *restoreOptions) run(t *tool) (err error) {
-	if o.Target, o.Members, err = locate(t.args[1], o.logDir); err != nil {
+func (o *restoreOptions) aim(name string) error {
+	target, cfg, err := locate(name, o.logDir)
+	if err != nil {
 		return err
 	}
-	if _, err := o.Check(); err != nil {
+	if o.Target = target; cfg != nil {
+		if cfg.NextMembers != nil { // The server would wait for a quorum of those members too.
+			return fmt.Errorf("%s.dynamic.next holds an unfinished reconfig of the history to be replaced; remove it first", name)
+		}
+		o.Members = cfg.Members
+	}
+	_, err = o.Check()
+	return err
+}
+
+func (o *restoreOptions) run(t *tool) error {
+	if err := o.aim(t.args[1]); err != nil {
 		return err
 	}
 	state, err := o.load(t)
