@@ -56,7 +56,7 @@ func TestHandover(t *testing.T) {
 				h.handTo([]*launch.Program{variant.second, variant.first}[round%2])
 			}
 			if variant.compression == "" {
-				h.checkFiles()
+				h.checkLogsAreMarked()
 			}
 		})
 	}
@@ -80,6 +80,10 @@ func (h *handover) addBallast() {
 		child := protocol.Op{Code: protocol.OpCreate, Path: []byte(parent + "/"), ACL: openACL(), Mode: protocol.PersistentSequential}
 		call(h.t, conn, request{protocol.OpMulti, protocol.AppendMulti(nil, slices.Repeat([]protocol.Op{child}, ballast/3))})
 	}
+	// The quota's root must stay. If a replay deletes it from over the children that
+	// a fuzzy snapshot gave it, Apache counts them twice.
+	call(h.t, conn, createRequest(limitedPath, "", protocol.Persistent))
+	call(h.t, conn, createRequest(limitedPath+"/pin", "", protocol.Persistent))
 	for _, r := range setQuota("/zookeeper/quota"+limitedPath, "count=1,bytes=1")[1:] {
 		call(h.t, conn, r)
 	}
@@ -122,9 +126,10 @@ func (h *handover) killUnderLoad(round int) {
 	passing := dialSuper(h.t, h.server)
 	call(h.t, passing, createRequest("/z/passing", "", protocol.Ephemeral))
 	pattern := "snapshot.*" + h.suffix
-	for goal, deadline := len(h.files(pattern))+4, time.Now().Add(time.Minute); len(h.files(pattern)) < goal; {
+	goal, wantFuzzy := len(h.files(pattern))+4, h.suffix == "" && h.server.Program.Binary == ""
+	for deadline := time.Now().Add(time.Minute); len(h.files(pattern)) < goal || wantFuzzy && !h.hasFuzzySnapshot(); {
 		if time.Now().After(deadline) {
-			h.t.Fatalf("%v takes no snapshots:\n%s", h.server, h.server.Log())
+			h.t.Fatalf("%v takes no snapshots, or no fuzzy one:\n%s", h.server, h.server.Log())
 		}
 		time.Sleep(time.Millisecond)
 	}
@@ -176,7 +181,10 @@ func (h *handover) handTo(heir *launch.Program) {
 		}
 	}
 	h.resumeSessions()
-	checkDigestsMatched(h.t, witness)
+	// Apache finds fault with its own snapshot if that ended inside a transaction.
+	if witness.Program.Binary != "" {
+		checkDigestsMatched(h.t, witness)
+	}
 	checkDigestsMatched(h.t, h.server)
 }
 
@@ -211,12 +219,9 @@ func (h *handover) resumeSessions() {
 	}
 }
 
-// checkFiles shows that the test met what it is about: fuzzy snapshots, and logs
-// that gozk has marked as its own.
-func (h *handover) checkFiles() {
+// hasFuzzySnapshot reports whether writes overtook some uncompressed snapshot.
+func (h *handover) hasFuzzySnapshot() bool {
 	const trailerSize = 8 + 4 + 8 + 13 + 8 + 13 // a digest and a zxid, each sealed
-	h.server.Kill()
-	fuzzy, marked := 0, 0
 	for _, name := range h.files("snapshot.*") {
 		content, err := os.ReadFile(name)
 		check(h.t, err)
@@ -224,19 +229,23 @@ func (h *handover) checkFiles() {
 		check(h.t, err)
 		d := jute.NewDecoder(content[max(len(content)-trailerSize, 0):])
 		if d.Int64() > began && d.Int32() == protocol.DigestVersion {
-			fuzzy++
+			return true
 		}
 	}
+	return false
+}
+
+// checkLogsAreMarked shows that Apache met logs that gozk has marked as its own.
+func (h *handover) checkLogsAreMarked() {
+	h.server.Kill()
 	for _, name := range h.files("log.*") {
 		content, err := os.ReadFile(name)
 		check(h.t, err)
 		if bytes.Contains(content[:min(len(content), 16)], []byte("gozk")) {
-			marked++
+			return
 		}
 	}
-	if h.t.Logf("%d fuzzy snapshots, %d logs marked by gozk", fuzzy, marked); fuzzy == 0 || marked == 0 {
-		h.t.Fail()
-	}
+	h.t.Error("no log is marked by gozk")
 }
 
 func checkRefused(t *testing.T, server *launch.Member, session protocol.Handshake) {
