@@ -126,8 +126,11 @@ func TestDelayHoldsRepliesUntilLifted(t *testing.T) {
 	s := zktest.NewServer(t)
 	conn := open(t, s)
 	check(t, s.DelayReplies(time.Hour))
+	write := create("/a", protocol.Persistent)
+	conn.Send(write.Code, write.Append(nil))
+	check(t, conn.Flush())
 	conn.Timeout = 50 * time.Millisecond
-	if err := do(conn, create("/a", protocol.Persistent)); !errors.Is(err, os.ErrDeadlineExceeded) {
+	if _, err := conn.Next(); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Fatalf("a delayed write gave %v", err)
 	}
 	check(t, s.Seed(map[string]string{"/b": ""}))

@@ -36,7 +36,7 @@ func TestAClientThatStopsReadingIsHeldBackAndThenClosed(t *testing.T) {
 	s := newServer(t)
 	bystander := s.open()
 	do(t, bystander, create("/big", protocol.Persistent))
-	sendFlood(t, s.dial(client.NewSession(time.Second)), 10_000)
+	sendFlood(t, s.dial(client.NewSession(3*time.Second)), 10_000)
 	eventually(t, "the server to give up", func() bool { return len(s.warnings()) > 0 })
 	if taken := s.srvr("Received"); taken > 64 {
 		t.Errorf("the server took %d requests", taken)

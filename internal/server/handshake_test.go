@@ -91,9 +91,13 @@ func TestResume(t *testing.T) {
 
 func TestASilentSessionExpires(t *testing.T) {
 	s := newServer(t, "tickTime=20")
-	watcher, silent := s.open(), s.dial(client.NewSession(time.Second))
+	watcher, owner := s.open(), s.open()
 	do(t, watcher, protocol.Op{Code: protocol.OpAddWatch, Path: []byte("/mine")})
-	do(t, silent, create("/mine", protocol.Ephemeral))
+	do(t, owner, create("/mine", protocol.Ephemeral))
+	// The timeout gets short only now, so that the steps above do not race with it.
+	hello := owner.Resume()
+	hello.TimeoutMs = 1000
+	silent := s.dial(hello)
 	for _, want := range []protocol.EventType{protocol.EventCreated, protocol.EventDeleted} {
 		if event, _ := next(t, watcher).Event(); event.Type != want {
 			t.Fatalf("got %+v, want type %d", event, want)
