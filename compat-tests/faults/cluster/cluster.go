@@ -124,7 +124,9 @@ func (c *Cluster) CheckAlive() error {
 
 // CheckLogs finds the alarms that a server raises without stopping.
 func (c *Cluster) CheckLogs() error {
-	alarm := regexp.MustCompile(`(?i)(digest mismatch|digests are not matching|DIGESTMSG|DATA RACE)`)
+	// Apache's "digests are not matching" is left out, since it also says that of its
+	// own snapshot if that ended inside a transaction. A wrong tree brings both.
+	alarm := regexp.MustCompile(`(?i)(digest mismatch|DIGESTMSG|DATA RACE)`)
 	var errs []error
 	for _, s := range c.Servers {
 		for line := range strings.Lines(s.Log()) {

@@ -1,7 +1,10 @@
 package cluster
 
 import (
+	"bytes"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -23,6 +26,17 @@ func (s *Server) String() string { return fmt.Sprintf("server %d (%s)", s.ID, s.
 
 // Up reports whether the server can be expected to answer.
 func (s *Server) Up() bool { return !s.down && !s.paused && !s.controls.DiskFull }
+
+// Fragile reports whether the server is an Apache that is joining an epoch. It
+// stores the leader's history before it stores the epoch, and if it dies between
+// the two it never starts again.
+func (s *Server) Fragile() bool {
+	epoch := func(name string) []byte {
+		text, _ := os.ReadFile(filepath.Join(s.DataDir(), "version-2", name)) // a new server has neither
+		return text
+	}
+	return s.Kind == Apache && !bytes.Equal(epoch("currentEpoch"), epoch("acceptedEpoch"))
+}
 
 // Kill sends SIGKILL to servers at once, so that none outlives another by much.
 func (c *Cluster) Kill(servers ...*Server) {

@@ -13,7 +13,8 @@ import (
 // their disks and the victim's.
 func wipe(s *strike) (string, error) {
 	victim := s.victims()[0]
-	detail := s.kill(victim)
+	s.Kill(victim)
+	detail := s.describe(victim)
 	if _, err := s.Settle(s.ctx); err != nil {
 		return detail, err
 	}
