@@ -22,6 +22,28 @@ func (t *Tree) Allows(acl []protocol.ACL, anyOf protocol.Perms, who []protocol.I
 		slices.ContainsFunc(who, func(i protocol.Identity) bool { return i.Scheme == "super" })
 }
 
+// AllowsEverywhere reports whether every znode gives the identities all of the
+// permissions. The config znode's own read-only ACL does not count.
+func (t *Tree) AllowsEverywhere(all protocol.Perms, who []protocol.Identity) bool {
+	builtIn := string(worldACL(protocol.PermRead))
+	for _, entry := range t.acls.entries {
+		if entry.uses == 0 || entry.uses == 1 && entry.encoded == builtIn && t.configHas(builtIn) {
+			continue
+		}
+		for perm := protocol.Perms(1); perm <= all; perm <<= 1 {
+			if perm&all != 0 && !t.Allows(entry.list, perm, who) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (t *Tree) configHas(encoded string) bool {
+	config, ok := t.Find([]byte(protocol.ConfigPath))
+	return ok && t.acls.entries[t.store.ACL(config.id)].encoded == encoded
+}
+
 func matches(named *protocol.Identity, who []protocol.Identity) bool {
 	if named.Scheme == "world" {
 		return named.ID == "anyone"

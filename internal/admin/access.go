@@ -22,8 +22,11 @@ const (
 	anyone access = iota
 	// insiders are operators, and whoever is on this machine.
 	insiders
-	// operators have proved that they are the superuser, or have all rights on "/" by name.
-	operators
+	// readers are operators who may read every znode. An operator has proved that
+	// it is the superuser, or has all rights on "/" by name.
+	readers
+	// owners are operators who have all rights on every znode.
+	owners
 )
 
 // A refusal is an HTTP status and its cause.
@@ -53,8 +56,10 @@ func (s *service) admit(r *http.Request, needs access) (who []protocol.Identity,
 		who = auth.CertificateIdentities(s.Config, subject)
 	}
 	switch {
-	case needs == anyone && !mayBeRebound(r), needs == insiders && isLocal(r), who != nil && s.isOperator(who):
+	case needs == anyone && !mayBeRebound(r), needs == insiders && isLocal(r):
 		return who, nil
+	case who != nil && s.isOperator(who):
+		return who, s.checkEveryZnode(needs, who)
 	case needs == anyone:
 		return nil, &refusal{http.StatusUnauthorized, "a browser must use an IP address or localhost, or give credentials"}
 	case who == nil && needs == insiders:
@@ -97,6 +102,19 @@ func (s *service) isOperator(who []protocol.Identity) bool {
 		}
 	}
 	return rights&protocol.PermAll == protocol.PermAll
+}
+
+// checkEveryZnode keeps a whole-tree command within the ACLs. By default anyone
+// may change the ACL of "/", and so become an operator.
+func (s *service) checkEveryZnode(needs access, who []protocol.Identity) (refused *refusal) {
+	if perms := map[access]protocol.Perms{readers: protocol.PermRead, owners: protocol.PermAll}[needs]; perms != 0 {
+		s.Hub.View(func(tree *datatree.Tree) {
+			if !tree.AllowsEverywhere(perms, who) {
+				refused = &refusal{http.StatusForbidden, "some znode's ACL denies these credentials; use the superuser's"}
+			}
+		})
+	}
+	return refused
 }
 
 func fromOtherOrigin(r *http.Request) bool {

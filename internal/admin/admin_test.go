@@ -70,6 +70,25 @@ func TestWithoutAQuorum(t *testing.T) {
 	s.want(http.StatusServiceUnavailable, "not currently serving", "/commands/snapshot", asSuper)
 }
 
+func TestAnOperatorGainsNoRightToAZnode(t *testing.T) {
+	const asOperator = "Authorization: digest self:made"
+	s := newServer(t, "admin.rateLimiterIntervalInMS=0")
+	conn := s.dial()
+	root := append(protocol.OpenACL(), grant("self:made", protocol.PermAll))
+	do(t, conn, protocol.Op{Code: protocol.OpSetACL, Path: []byte("/"), ACL: protocol.AppendACL(nil, root), Version: protocol.AnyVersion})
+	readOnly := protocol.OpenACL()[0]
+	readOnly.Perms = protocol.PermRead
+	s.restore("not a snapshot", 400, asOperator)
+
+	do(t, conn, create("/published", protocol.Persistent, readOnly))
+	s.want(200, "", "/commands/snapshot", asOperator)
+	s.restore("not a snapshot", 403, asOperator)
+
+	do(t, conn, create("/secret", protocol.Persistent, grant("other:pw", protocol.PermAll)))
+	s.want(403, "denies", "/commands/snapshot", asOperator)
+	s.want(200, "", "/commands/snapshot", asSuper)
+}
+
 func TestWhoMayAsk(t *testing.T) {
 	const remote, browser = "Host: zk.example:8080", "User-Agent: Mozilla/5.0"
 	s := newServer(t)

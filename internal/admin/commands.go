@@ -52,11 +52,11 @@ func commands() []command {
 		// The server keeps no counts of observers' traffic, so there are none to reset.
 		{"observer_connection_stat_reset orst", insiders, true, func(*call) object { return object{} }},
 		{"observers obsr", anyone, true, (*call).observers},
-		{"restore rest", operators, false, (*call).restore},
+		{"restore rest", owners, false, (*call).restore},
 		{"ruok", anyone, true, func(*call) object { return object{} }},
 		{"server_stats srvr", anyone, true, (*call).serverStats},
 		{"set_trace_mask stmk", insiders, false, (*call).setTraceMask},
-		{"snapshot snap", operators, false, (*call).snapshot},
+		{"snapshot snap", readers, false, (*call).snapshot},
 		{"stat_reset srst", insiders, true, func(c *call) object { c.service.ResetStats(true); return object{} }},
 		{"stats stat", insiders, true, func(c *call) object { return c.addConnections(c.serverStats()) }},
 		{"system_properties sysp", insiders, false, (*call).systemProperties},
