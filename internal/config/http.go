@@ -27,7 +27,7 @@ type HTTPPort struct {
 	Enabled bool
 	Host    string
 	Port    int
-	// Optional is set if nobody asked for this port, so a server runs without it.
+	// Optional is set if there is no zoo.cfg and nobody asked for this port, so a server runs without it.
 	Optional bool
 	// Secure is set if the port takes TLS, and Unified if it takes plain text too.
 	Secure, Unified bool
@@ -41,7 +41,7 @@ func (p HTTPPort) Address() string { return net.JoinHostPort(p.Host, strconv.Ito
 
 func defaultHTTP() HTTP {
 	return HTTP{
-		Admin: HTTPPort{Enabled: true, Port: 8080, Optional: true}, Metrics: HTTPPort{Port: 7000},
+		Admin: HTTPPort{Enabled: true, Port: 8080}, Metrics: HTTPPort{Port: 7000},
 		SecureMetrics: HTTPPort{Secure: true}, MetricsTLS: defaultTLS(false),
 		CommandURL: "/commands", SnapshotEnabled: true, RestoreEnabled: true, SnapshotInterval: 5 * time.Minute,
 	}
@@ -94,8 +94,8 @@ func (l *loader) metricsProvider(prometheus *bool) value {
 
 func (l *loader) settleHTTP() {
 	h := &l.HTTP
-	h.Admin.Optional = !l.has("admin.enableServer") && !l.has("admin.serverPort") && !l.has("admin.serverAddress")
 	if l.Path == "" && l.myID == nil { // there is no zoo.cfg
+		h.Admin.Optional = !l.has("admin.enableServer") && !l.has("admin.serverPort") && !l.has("admin.serverAddress")
 		h.Admin.Host = cmp.Or(h.Admin.Host, "127.0.0.1")
 	}
 	l.settleAdminTLS()

@@ -10,7 +10,7 @@ import (
 const provider = "metricsProvider.className=x.PrometheusMetricsProvider\n"
 
 func TestHTTPPorts(t *testing.T) {
-	if h := loadText(t, standalone, "").HTTP; h.Admin.Address() != ":8080" || !h.Admin.Optional || h.Metrics.Enabled {
+	if h := loadText(t, standalone, "").HTTP; h.Admin.Address() != ":8080" || h.Admin.Optional || h.Metrics.Enabled {
 		t.Errorf("the defaults are %+v", h)
 	}
 	h := loadText(t, standalone+"admin.commandURL=/a/b/\nmetricsProvider.className=x.PrometheusMetricsProvider\nmetricsProvider.httpHost=::1",
