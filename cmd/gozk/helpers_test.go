@@ -63,6 +63,9 @@ func wantExit(t *testing.T, cmd *exec.Cmd, code int, texts ...string) string {
 // configured returns a directory with a zoo.cfg and, unless it is empty, data/myid.
 func configured(t *testing.T, myid string, lines ...string) string {
 	dir := t.TempDir()
+	if !strings.Contains(strings.Join(lines, "\n"), "admin.") {
+		lines = append(lines, "admin.enableServer=false") // its default port may be busy
+	}
 	check(t, os.WriteFile(filepath.Join(dir, "zoo.cfg"), []byte(strings.Join(lines, "\n")), 0o600))
 	if myid != "" {
 		check(t, os.Mkdir(filepath.Join(dir, "data"), 0o700))

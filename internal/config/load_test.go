@@ -72,6 +72,7 @@ func TestNoFile(t *testing.T) {
 	want := config.Default()
 	want.DataDir, want.DataLogDir, want.ClientAddress = "./gozk-data", "./gozk-data", "127.0.0.1:2181"
 	want.Tick, want.TTLEnabled, want.HTTP.Admin.Host = 2*time.Second, true, "127.0.0.1"
+	want.HTTP.Admin.Optional = true
 	wantSame(t, got, want)
 	if shortest, longest := got.SessionTimeouts(); shortest != 4*time.Second || longest != 40*time.Second {
 		t.Errorf("session timeouts %v and %v", shortest, longest)

@@ -224,8 +224,8 @@ func (s *Store) nameLog() error {
 	if err := vfs.RenameDurably(s.fs, vfs.TempPath(log.path), log.path); err != nil {
 		return err
 	}
-	if !s.hasReach && !s.opts.NoSync {
-		if err := s.recordReach(s.writer.last); err != nil {
+	if !s.opts.NoSync {
+		if err := s.recordReach(log.zxid); err != nil {
 			return err
 		}
 	}

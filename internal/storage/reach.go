@@ -13,7 +13,7 @@ import (
 
 // The reach file, beside the snapshots, says that there is a log and how far it
 // is known to go. Without it, a missing log directory would pass for an empty
-// one, and some damage for a torn tail. It is written with the first log and at
+// one, and some damage for a torn tail. It is written with each new log and at
 // each clean stop.
 const reachName = "reach"
 
@@ -24,13 +24,11 @@ func (s *Store) epochText() string {
 }
 
 func (s *Store) recordReach(zxid protocol.Zxid) error {
-	s.hasReach = true
 	return vfs.WriteAtomic(s.fs, s.statePath(reachName), fmt.Appendf(nil, "%x %q\n", int64(zxid), s.epochText()))
 }
 
 // forgetReach comes before any cut of the log.
 func (s *Store) forgetReach() error {
-	s.hasReach = false
 	if err := s.fs.Remove(s.statePath(reachName)); errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -42,7 +40,7 @@ func (s *Store) forgetReach() error {
 func (s *Store) checkReach(logs []*logFile, last protocol.Zxid) error {
 	path := s.statePath(reachName)
 	text, err := readState(s.fs, path)
-	if s.hasReach = text != nil; !s.hasReach {
+	if text == nil {
 		return err
 	}
 	var reach int64

@@ -20,6 +20,12 @@ func TestAfterACleanStopNothingPassesForATornTail(t *testing.T) {
 	must(f.restart())(t)
 }
 
+func TestAfterAKillAMissingNewestLogIsRefused(t *testing.T) {
+	f := threeLogs(t)
+	f.remove("log.9")
+	f.refuses("reached 0x9", "ends at 0x8")
+}
+
 func TestAMissingLogDirectoryIsRefused(t *testing.T) {
 	fs := vfs.NewMem()
 	f := started(t, Options{FS: fs, DataDir: "data", LogDir: "logs"})

@@ -61,10 +61,9 @@ type Store struct {
 	// housekeeping is held to publish, remove or cut files. Sync never waits for it.
 	housekeeping sync.Mutex
 
-	writing  sync.Mutex
-	writer   logWriter
-	hasReach bool
-	failure  error // once set, nothing more is written
+	writing sync.Mutex
+	writer  logWriter
+	failure error // once set, nothing more is written
 
 	smallFiles sync.Mutex
 
