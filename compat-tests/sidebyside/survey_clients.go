@@ -98,8 +98,9 @@ var javaFiles embed.FS
 
 // A javaDriver answers a line with a rate. One JVM serves both programs, so it is equally warm for each.
 type javaDriver struct {
-	in  io.Writer
-	out *bufio.Reader
+	in   io.Writer
+	out  *bufio.Reader
+	warm map[string]bool // by workload
 }
 
 func javaRate(workload string) measurer {
@@ -107,16 +108,25 @@ func javaRate(workload string) measurer {
 		if err := cmp.Or(s.createClientZnodes(ctx), s.startJava(ctx)); err != nil {
 			return nil, err
 		}
-		var rate float64
-		_, err := fmt.Fprintln(s.java.in, workload, strings.Join(s.addrs, ","), length.Milliseconds())
-		if err == nil {
-			_, err = fmt.Fscanln(s.java.out, &rate)
+		if !s.java.warm[workload] && s.warmUp > 0 {
+			if _, err := s.java.ask(workload, s.addrs, s.warmUp); err != nil {
+				return nil, err
+			}
+			s.java.warm[workload] = true
 		}
-		if err != nil {
-			return nil, fmt.Errorf("the Java driver ended: %w", err)
-		}
-		return []float64{rate}, nil
+		rate, err := s.java.ask(workload, s.addrs, length)
+		return []float64{rate}, err
 	}
+}
+
+func (d *javaDriver) ask(workload string, addrs []string, length time.Duration) (rate float64, err error) {
+	if _, err = fmt.Fprintln(d.in, workload, strings.Join(addrs, ","), length.Milliseconds()); err == nil {
+		_, err = fmt.Fscanln(d.out, &rate)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("the Java driver ended: %w", err)
+	}
+	return rate, nil
 }
 
 func (v *venue) startJava(ctx context.Context) error {
@@ -144,7 +154,7 @@ func (v *venue) startJava(ctx context.Context) error {
 	in, out, err := v.startChild(apache.Java(ctx, []string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=error"}, "Load",
 		clientDir, fmt.Sprint(clientZnodes), fmt.Sprint(v.lockWaiters())))
 	if err == nil {
-		v.java = &javaDriver{in, out}
+		v.java = &javaDriver{in, out, map[string]bool{}}
 	}
 	return err
 }

@@ -30,7 +30,7 @@ func TestEverySurveyRowRunsOnGozk(t *testing.T) {
 		t.Run(serversTitle(servers), func(t *testing.T) {
 			t.Parallel()
 			cmd := exec.Command(os.Args[0], "--only=gozk", "--gozk", gozk.Binary, "--dir", t.TempDir(), "--sections=survey,growth",
-				fmt.Sprint("--servers=", servers), "--scale=0.002", "--rounds=1", "--round=5ms")
+				fmt.Sprint("--servers=", servers), "--scale=0.002", "--rounds=1", "--round=5ms", "--warm-up=0")
 			cmd.Env = append(os.Environ(), "GOZK_BE_SIDEBYSIDE=1")
 			out, err := cmd.CombinedOutput()
 			if err != nil {
