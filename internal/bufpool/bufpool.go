@@ -2,31 +2,39 @@
 // hold next to no memory.
 package bufpool
 
-import "sync"
+import (
+	"math/bits"
+	"sync"
+)
 
 const (
 	// Small is the largest buffer that a quiet connection keeps.
 	Small = 512
 	// Large is the least capacity of a lent buffer.
-	Large   = 64 << 10
-	largest = 4 << 20
+	Large = 64 << 10
+	// Each class holds buffers twice the size of the last, up to 4 MiB.
+	classes = 7
 )
 
 // A Pool's zero value is empty. It is safe for concurrent use.
-type Pool struct{ pool sync.Pool }
+type Pool struct{ byClass [classes]sync.Pool }
 
-// Get returns an empty buffer.
-func (p *Pool) Get() []byte {
-	if b, ok := p.pool.Get().(*[]byte); ok {
+// Get returns an empty buffer with room for size bytes.
+func (p *Pool) Get(size int) []byte {
+	class := bits.Len(uint(max(size-1, 0) / Large))
+	if class >= classes {
+		return make([]byte, 0, size)
+	}
+	if b, ok := p.byClass[class].Get().(*[]byte); ok {
 		return *b
 	}
-	return make([]byte, 0, Large)
+	return make([]byte, 0, Large<<class)
 }
 
 // Put takes any buffer, and keeps it if its size is useful.
 func (p *Pool) Put(b []byte) {
-	if cap(b) >= Large && cap(b) <= largest {
+	if class := bits.Len(uint(cap(b)/Large)) - 1; class >= 0 && class < classes {
 		empty := b[:0]
-		p.pool.Put(&empty)
+		p.byClass[class].Put(&empty)
 	}
 }

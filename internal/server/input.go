@@ -39,9 +39,9 @@ func (in *input) room(need int) []byte {
 	case in.buf == nil, cap(in.buf) > bufpool.Small && in.quiet >= quietReads && need <= bufpool.Small:
 		next = make([]byte, 0, bufpool.Small)
 	case filled && cap(in.buf) == bufpool.Small:
-		next = in.pool.Get()
+		next = in.pool.Get(bufpool.Large)
 	case len(unread) == cap(in.buf):
-		next = make([]byte, 0, min(4*cap(in.buf), need+bufpool.Large))
+		next = in.pool.Get(min(4*cap(in.buf), need))
 	}
 	if in.consumed > 0 || cap(next) != cap(in.buf) {
 		next = append(next, unread...)
@@ -49,6 +49,9 @@ func (in *input) room(need int) []byte {
 			in.pool.Put(in.buf)
 		}
 		in.buf, in.consumed = next, 0
+	}
+	if in.reserved > 0 {
+		return in.buf[len(in.buf):need] // nothing may follow a large frame
 	}
 	return in.buf[len(in.buf):cap(in.buf)]
 }
@@ -64,7 +67,7 @@ func (in *input) reserve(need int) {
 	in.reserved = int64(min(need, largeFrameBytes))
 	_ = in.budget.Acquire(context.Background(), in.reserved)
 	old := in.buf
-	in.buf, in.consumed = append(make([]byte, 0, need), in.unread()...), 0
+	in.buf, in.consumed = append(in.pool.Get(need), in.unread()...), 0
 	in.pool.Put(old)
 }
 
@@ -72,6 +75,7 @@ func (in *input) reserve(need int) {
 func (in *input) release() {
 	if in.reserved > 0 {
 		in.budget.Release(in.reserved)
+		in.pool.Put(in.buf)
 		in.buf, in.consumed, in.reserved = nil, 0, 0
 	}
 }

@@ -101,10 +101,19 @@ func (c *Conn) room() []byte {
 		c.out, c.spare = c.spare, nil
 	case len(c.out) > bufpool.Small/2 && cap(c.out) < bufpool.Large && c.hub.queued.Load() < serverBytes/16:
 		small := c.out
-		c.out = append(c.hub.buffers.Get(), small...)
+		c.out = append(c.hub.buffers.Get(bufpool.Large), small...)
 		c.recycle(small)
 	}
 	return c.out
+}
+
+// grow makes room for a large value in a borrowed buffer, since a new one would
+// cost more in page faults than the copy does.
+func (c *Conn) grow(b []byte, size int) []byte {
+	if size += protocol.StatSize; size <= cap(b)-len(b) || size < bufpool.Large/4 {
+		return b
+	}
+	return append(c.hub.buffers.Get(len(b)+max(size, len(b))), b...)
 }
 
 // abandon closes the connection and drops its output.

@@ -22,6 +22,15 @@ func (c *Conn) prefetchFrames(input []byte) int {
 	return len(input) - len(d.Rest())
 }
 
+func (c *Conn) prefetchOps(ops []protocol.Op) {
+	var paths [readAhead][]byte
+	count := min(readAhead, len(ops))
+	for i := range count {
+		paths[i] = ops[i].Path
+	}
+	c.hub.State.Tree.Prefetch(paths[:count], true)
+}
+
 func (c *Conn) prefetchQueued() {
 	if c.queue.Len() < 2 || c.queue.Front().submitted {
 		return

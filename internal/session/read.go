@@ -37,9 +37,10 @@ func (c *Conn) read(b []byte, op *protocol.Op) ([]byte, protocol.Code) {
 	kind := watch.Data
 	switch op.Code {
 	case protocol.OpGetData:
-		b = jute.AppendBuffer(b, node.Data())
+		data := node.Data()
+		b = jute.AppendBuffer(c.grow(b, 4+len(data)), data)
 	case protocol.OpGetChildren, protocol.OpGetChildren2:
-		b, kind = node.AppendChildren(b), watch.Children
+		b, kind = node.AppendChildren(c.grow(b, node.ChildrenSize())), watch.Children
 	case protocol.OpGetACL:
 		b = protocol.AppendACL(b, c.visibleACL(node.ACL()))
 	case protocol.OpGetAllChildrenNumber:
@@ -141,6 +142,9 @@ func (c *Conn) likelyReplySize(r *request) int {
 
 func (c *Conn) multiReadSize(ops []protocol.Op) (size int) {
 	for i := range ops {
+		if i%readAhead == 0 {
+			c.prefetchOps(ops[i:])
+		}
 		size += protocol.StatSize + contentSize(c.hub.State.Tree, ops[i].Code, ops[i].Path)
 	}
 	return size

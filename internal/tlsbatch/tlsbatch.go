@@ -50,7 +50,7 @@ type wire struct {
 func (w *wire) fit(wanted int) {
 	switch busy := wanted > bufpool.Large/4; {
 	case busy && w.ahead == nil:
-		w.ahead = w.buffers.Get()
+		w.ahead = w.buffers.Get(bufpool.Large)
 	case !busy && w.ahead != nil && len(w.unread) == 0:
 		w.buffers.Put(w.ahead)
 		w.ahead, w.unread = nil, nil
