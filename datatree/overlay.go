@@ -11,7 +11,8 @@ import (
 const (
 	draftsPerBlock = 64
 	// maxSpareBlocks are kept for reuse after a burst.
-	maxSpareBlocks = 256
+	maxSpareBlocks    = 256
+	maxSparePathBytes = 256 * draftsPerBlock
 	// Draft numbers wrap around, and always have the top bit so that none is None.
 	numberBit = 1 << 31
 )
@@ -33,28 +34,33 @@ type overlay struct {
 	births fifo.Queue[uint32]
 }
 
-type draftBlock [draftsPerBlock]draft
+type draftBlock struct {
+	drafts [draftsPerBlock]draft
+	paths  []byte
+}
 
+// What forgetting a draft reads comes first, in one cache line.
 type draft struct {
-	nodes.Meta
-	acl          []protocol.ACL
-	path         []byte
 	zxid         protocol.Zxid
 	hash, number uint32
 	previous     nodes.ID // the draft that this one replaced
 	exists       bool
 	replaced     bool
-	room         [66]byte // for a short path
+	path         []byte
+	acl          []protocol.ACL
+	nodes.Meta
 }
 
 func newOverlay(t *Tree) overlay { return overlay{tree: t, index: t.store.NewIndex()} }
 
 func (o *overlay) empty() bool { return o.first == o.end }
 
-func (o *overlay) at(number uint32) *draft {
+func (o *overlay) blockOf(number uint32) *draftBlock {
 	offset := (number - o.first&^(draftsPerBlock-1)) &^ numberBit
-	return &(*o.blocks.At(int(offset / draftsPerBlock)))[number%draftsPerBlock]
+	return *o.blocks.At(int(offset / draftsPerBlock))
 }
+
+func (o *overlay) at(number uint32) *draft { return &o.blockOf(number).drafts[number%draftsPerBlock] }
 
 func (o *overlay) latest(hash uint32, path []byte) nodes.ID {
 	return o.index.Find(hash, func(n nodes.ID) bool { return bytes.Equal(o.at(uint32(n)).path, path) })
@@ -77,8 +83,8 @@ func (o *overlay) touch(path []byte, zxid protocol.Zxid) *draft {
 		return o.at(uint32(previous))
 	}
 	number := nodes.ID(o.end | numberBit)
-	d := o.push()
-	d.path, d.hash, d.number = append(d.room[:0], path...), hash, uint32(number)
+	d := o.push(path)
+	d.hash, d.number = hash, uint32(number)
 	d.zxid, d.previous, d.replaced = zxid, previous, false
 	if previous != nodes.None {
 		old := o.at(uint32(previous))
@@ -96,7 +102,7 @@ func (o *overlay) touch(path []byte, zxid protocol.Zxid) *draft {
 	return d
 }
 
-func (o *overlay) push() *draft {
+func (o *overlay) push(path []byte) *draft {
 	if int(o.end-o.first+o.first%draftsPerBlock) == o.blocks.Len()*draftsPerBlock {
 		if last := len(o.spare) - 1; last >= 0 {
 			o.blocks.Push(o.spare[last])
@@ -105,8 +111,12 @@ func (o *overlay) push() *draft {
 			o.blocks.Push(new(draftBlock))
 		}
 	}
+	block := o.blockOf(o.end)
+	d := &block.drafts[o.end%draftsPerBlock]
+	block.paths = append(block.paths, path...)
+	d.path = block.paths[len(block.paths)-len(path):]
 	o.end++
-	return o.at(o.end - 1)
+	return d
 }
 
 // noteBirth records that a draft of the current transaction made an ephemeral.
@@ -134,7 +144,8 @@ func (o *overlay) rollBack(zxid protocol.Zxid) {
 			o.index.Replace(d.hash, number, d.previous)
 			o.at(uint32(d.previous)).replaced = false
 		}
-		d.release()
+		block := o.blockOf(o.end - 1)
+		block.paths, d.path = block.paths[:len(block.paths)-len(d.path)], nil
 	}
 }
 
@@ -145,13 +156,8 @@ func (o *overlay) forget(zxid protocol.Zxid) {
 		if !d.replaced {
 			o.index.Remove(d.hash, nodes.ID(o.first|numberBit))
 		}
-		d.release()
 		if o.first++; o.first%draftsPerBlock == 0 {
-			if block := o.blocks.Pop(); len(o.spare) < maxSpareBlocks {
-				o.spare = append(o.spare, block)
-			} else if o.empty() {
-				o.index = o.tree.store.NewIndex()
-			}
+			o.retire(o.blocks.Pop())
 		}
 	}
 	for o.births.Len() > 0 && !o.holds(*o.births.Front()) {
@@ -159,9 +165,13 @@ func (o *overlay) forget(zxid protocol.Zxid) {
 	}
 }
 
-// release lets go of a long path's memory.
-func (d *draft) release() {
-	if len(d.path) > len(d.room) {
-		d.path = nil
+// retire keeps a block for reuse, unless that would hold on to a burst's memory.
+func (o *overlay) retire(block *draftBlock) {
+	switch {
+	case len(o.spare) < maxSpareBlocks && cap(block.paths) <= maxSparePathBytes:
+		block.paths = block.paths[:0]
+		o.spare = append(o.spare, block)
+	case len(o.spare) == maxSpareBlocks && o.empty():
+		o.index = o.tree.store.NewIndex()
 	}
 }
