@@ -15,6 +15,7 @@ import (
 
 	"github.com/gozk/gozk/internal/admin"
 	"github.com/gozk/gozk/internal/config"
+	"github.com/gozk/gozk/internal/dev"
 	"github.com/gozk/gozk/internal/kerberos"
 	"github.com/gozk/gozk/internal/node"
 	"github.com/gozk/gozk/internal/revocation"
@@ -29,6 +30,7 @@ const (
 
 func newServerCommand() *cobra.Command {
 	var logLevel string
+	var exitWithParent bool
 	cmd := &cobra.Command{
 		Use:   "server [zoo.cfg | port dataDir [tickTime [maxClientCnxns]]]",
 		Short: "Run a server in the foreground",
@@ -42,10 +44,17 @@ it listens on 127.0.0.1:2181 and keeps its data in ./gozk-data.`,
 			if err != nil {
 				return exitError{errors.New("--log-level must be debug, info, warn or error"), exitBadConfig}
 			}
-			return runServer(cmd.Context(), args, newLogger().Level(level))
+			ctx := cmd.Context()
+			if exitWithParent {
+				var stop func()
+				ctx, stop = dev.WhileParentLives(ctx)
+				defer stop()
+			}
+			return runServer(ctx, args, newLogger().Level(level))
 		},
 	}
 	cmd.Flags().StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
+	cmd.Flags().BoolVar(&exitWithParent, "exit-with-parent", false, "stop when the process that started this one ends")
 	return cmd
 }
 

@@ -60,7 +60,7 @@ final class GozkProcess {
             config.store(out, null);
         }
         String binary = system.getProperty("gozk.binary", System.getenv().getOrDefault("GOZK", "gozk"));
-        ProcessBuilder builder = new ProcessBuilder(binary, "server", file.toString());
+        ProcessBuilder builder = new ProcessBuilder(binary, "server", "--exit-with-parent", file.toString());
         builder.redirectErrorStream(true).redirectOutput(logFile());
         builder.environment().remove("SERVER_JVMFLAGS");
         builder.environment().put("JVMFLAGS", flags(system));
