@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -119,6 +120,23 @@ func TestLock(t *testing.T) {
 		next.succeeds()
 	}
 	w.awaitCount("/lock", 0)
+}
+
+func TestInterruptStopsTheWorkAndHandsOver(t *testing.T) {
+	w := newWorld(t)
+	for _, c := range []struct{ program, starts, stops string }{
+		{"lock", "holding", "paused"},
+		{"election", "leading", "not leading"},
+	} {
+		first := w.start(c.program, "a")
+		first.says(c.starts)
+		second := w.start(c.program, "b")
+		check(t, first.cmd.Process.Signal(syscall.SIGTERM))
+		first.succeeds().says(c.stops)
+		// go-zookeeper gives its close only a second, so a busy machine can lose it.
+		_ = w.ExpireSession(first.session())
+		second.says(c.starts)
+	}
 }
 
 func TestQueue(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"slices"
 
 	"github.com/gozk/gozk/examples/session"
@@ -25,10 +26,12 @@ func main() {
 		if err := c.Ensure(members); err != nil {
 			return err
 		}
-		failed := make(chan error, 2)
-		go func() { failed <- belong(c, args[0]) }()
-		go func() { failed <- campaign(c, args[0]) }()
-		return <-failed
+		go func() {
+			if err := belong(c, args[0]); !errors.Is(err, context.Canceled) {
+				log.Fatal(err)
+			}
+		}()
+		return campaign(c, args[0])
 	})
 }
 
@@ -57,6 +60,8 @@ func campaign(c *session.Conn, name string) error {
 		fmt.Println("leading")
 		// Stop when the connection is lost. News of an expiry cannot reach a
 		// client that is cut off, and by then another would be leading.
+		// A process that stalls can still overlap with the next leader, so guard
+		// writes to other systems with a fence, as the lock example does.
 		select {
 		case <-deposed:
 		case <-connected.Done():

@@ -80,10 +80,10 @@ func work(c *session.Conn, do func(job []byte)) error {
 		_, err = c.Multi(&zk.DeleteRequest{Path: jobs + "/" + name, Version: -1}, &zk.DeleteRequest{Path: claims + "/" + name, Version: -1})
 		return err
 	}
-	return c.Until(func(context.Context) (bool, error) {
+	return c.Until(func(connected context.Context) (bool, error) {
 		names, _, _, err := c.ChildrenW(jobs)
 		slices.Sort(names)
-		for i := 0; i < len(names) && err == nil; i++ {
+		for i := 0; i < len(names) && err == nil && connected.Err() == nil; i++ {
 			err = session.Except(take(names[i]), zk.ErrNoNode)
 		}
 		return false, err

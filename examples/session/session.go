@@ -32,7 +32,8 @@ type Conn struct {
 }
 
 // Main connects to $GOZK_SERVER and calls run with the program's arguments.
-// On an interrupt it closes the session, so that its ephemeral znodes go at once.
+// An interrupt ends every Until. The session is closed only when run returns,
+// since that hands its locks to others at once.
 func Main(run func(c *Conn, args []string) error) {
 	servers := flag.String("servers", os.Getenv("GOZK_SERVER"), "host:port,host:port,...")
 	timeout := flag.Duration("timeout", 10*time.Second, "session timeout")
@@ -41,15 +42,11 @@ func Main(run func(c *Conn, args []string) error) {
 		log.Fatal("give -servers, or run under gozk dev")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second interrupt ends the program at once.
 	c := &Conn{ctx: ctx, changed: make(chan struct{})}
 	var err error
 	if c.Conn, _, err = zk.Connect(strings.Split(*servers, ","), *timeout, zk.WithEventCallback(c.notice)); err == nil {
-		done := make(chan error, 1)
-		go func() { done <- run(c, flag.Args()) }()
-		select {
-		case err = <-done:
-		case <-ctx.Done():
-		}
+		err = run(c, flag.Args())
 		c.Close()
 	}
 	stop()
@@ -81,7 +78,7 @@ func (c *Conn) notice(event zk.Event) {
 // an earlier write whose reply was lost has happened. What it has learned holds
 // only until connected ends: from then on the session may expire unnoticed.
 func (c *Conn) Until(step func(connected context.Context) (done bool, err error)) error {
-	for {
+	for c.ctx.Err() == nil {
 		c.mu.Lock()
 		connected, changed := c.connected, c.changed
 		c.mu.Unlock()
@@ -93,9 +90,9 @@ func (c *Conn) Until(step func(connected context.Context) (done bool, err error)
 		select {
 		case <-changed:
 		case <-c.ctx.Done():
-			return c.ctx.Err()
 		}
 	}
+	return c.ctx.Err()
 }
 
 // Retry repeats requests, which must be safe to repeat, until they are answered.
@@ -103,9 +100,13 @@ func (c *Conn) Retry(requests func() error) error {
 	return c.Until(func(context.Context) (bool, error) { return true, requests() })
 }
 
+// lost must not match a step's own failure, as of a file or a dial, since no
+// reconnection would follow. go-zookeeper passes on a failed write as it is.
 func lost(err error) bool {
-	_, broken := errors.AsType[net.Error](err)
-	return broken || errors.Is(err, zk.ErrConnectionClosed) || errors.Is(err, zk.ErrNoServer) ||
+	if socket, ok := errors.AsType[*net.OpError](err); ok {
+		return socket.Op == "write"
+	}
+	return errors.Is(err, zk.ErrConnectionClosed) || errors.Is(err, zk.ErrClosing) || errors.Is(err, zk.ErrNoServer) ||
 		errors.Is(err, zk.ErrSessionExpired) || errors.Is(err, zk.ErrSessionMoved)
 }
 
