@@ -72,10 +72,16 @@ func (f *devFlags) check(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("--nodes must be from 1 to %d, not %d", dev.MaxNodes, f.nodes)
 	case f.port < 0 || f.port > math.MaxUint16-f.nodes+1:
 		return fmt.Errorf("--port must be from 0 to %d, not %d", math.MaxUint16-f.nodes+1, f.port)
+	case f.seed == "" && cmd.Flags().Changed("seed"):
+		return errors.New("--seed needs a file, or - for standard input")
 	}
 	for _, setting := range f.config {
-		if !strings.Contains(setting, "=") {
+		key, _, paired := strings.Cut(setting, "=")
+		switch key = strings.TrimSpace(key); {
+		case !paired || key == "":
 			return fmt.Errorf("--config must be key=value, not %q", setting)
+		case key == "dataDir" || key == "dataLogDir" || key == "clientPortAddress":
+			return fmt.Errorf("--config cannot set %s: gozk dev runs in memory and on loopback; use gozk server", key)
 		}
 	}
 	return nil
@@ -101,7 +107,7 @@ func (f *devFlags) run(t *tool) (code int, err error) {
 	}
 	defer func() { err = errors.Join(err, sandbox.Close()) }()
 	if f.seed != "" {
-		if err := t.withSeekable(f.seed, func(in io.ReadSeeker) error { return sandbox.Import(ctx, in) }); err != nil {
+		if err := t.withInput(f.seed, func(in io.Reader) error { return sandbox.Import(ctx, in) }); err != nil {
 			return 0, fmt.Errorf("--seed %s: %w", f.seed, err)
 		}
 	}

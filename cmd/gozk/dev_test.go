@@ -107,12 +107,31 @@ func TestDevEndsWithItsParent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			parent := exec.CommandContext(bounded(t), "sh", "-c", `"$0" dev `+args+" & wait", built(t).Binary)
+			parent := underShell(t, "dev "+args)
 			_, allEnded := firstLine(t, parent)
 			check(t, parent.Process.Kill())
 			allEnded()
 		})
 	}
+}
+
+// underShell returns a shell that runs gozk as its child and waits for it.
+func underShell(t *testing.T, args string) *exec.Cmd {
+	binary := built(t).Binary // A cold build must not use up the time limit.
+	return exec.CommandContext(bounded(t), "sh", "-c", `"$0" `+args+" & wait", binary)
+}
+
+func TestDevStopsWhileItWaitsForItsSeed(t *testing.T) {
+	t.Parallel()
+	cmd := devCommand(t, "--seed", "-", "--", "touch", "ran")
+	seed, err := cmd.StdinPipe()
+	check(t, err)
+	check(t, cmd.Start())
+	// This is more than a pipe holds, so it returns only once gozk is reading.
+	_, err = seed.Write(make([]byte, 4<<20))
+	check(t, err)
+	check(t, cmd.Process.Signal(syscall.SIGTERM))
+	wantCode(t, cmd, exitInterrupted)
 }
 
 func TestDevRunsACommand(t *testing.T) {
@@ -181,6 +200,11 @@ func TestDevRefusesBadInput(t *testing.T) {
 		{"--nodes 3 --port 65534", exitFailure, "--port must be from 0 to 65533"},
 		{"--config tickTime", exitFailure, "--config must be key=value"},
 		{"--config tickTime=soon", exitFailure, "tickTime"},
+		{"--config =1", exitFailure, "--config must be key=value"},
+		{"--config dataDir=data", exitFailure, "--config cannot set dataDir"},
+		{"--config clientPortAddress=127.0.0.1", exitFailure, "--config cannot set clientPortAddress"},
+		{"--seed= -- touch ran", exitFailure, "--seed needs a file"},
+		{"--seed . -- touch ran", exitFailure, "read .: is a directory"},
 		{"--seed absent -- touch ran", exitFailure, "--seed absent"},
 		{"--seed " + cut + " -- touch ran", exitBadData, "cut short"},
 		{"touch ran", exitFailure, `unexpected "touch"`},

@@ -2,6 +2,7 @@
 package dev
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -113,18 +114,40 @@ func (s *Sandbox) members() []*zktest.Server {
 // ConnectString returns the servers as ZooKeeper clients take them.
 func (s *Sandbox) ConnectString() string { return strings.Join(s.Servers, ",") }
 
-// Import writes an export.
-func (s *Sandbox) Import(ctx context.Context, in io.ReadSeeker) error {
+// Import writes an export. It reads that into memory, where the tree will be
+// anyway, so that a kill leaves no file behind.
+func (s *Sandbox) Import(ctx context.Context, in io.Reader) error {
+	export, err := readAll(ctx, in)
+	if err != nil {
+		return err
+	}
 	session, err := remote.Connect(ctx, remote.Target{Servers: s.Servers, Timeout: time.Minute})
 	if err != nil {
 		return err
 	}
 	defer session.Bind(ctx)()
-	_, err = session.Import(in, remote.Import{Overwrite: true, BatchBytes: remote.DefaultBatchBytes})
+	_, err = session.Import(bytes.NewReader(export), remote.Import{Overwrite: true, BatchBytes: remote.DefaultBatchBytes})
 	session.Close()
 	// The server may not have hung up yet, and a test must not meet this session.
 	_ = s.all.DropConnection(session.ID())
 	return err
+}
+
+// readAll gives up when ctx ends. Nothing interrupts a read of standard input,
+// so that read then ends with its input or with the process.
+func readAll(ctx context.Context, in io.Reader) ([]byte, error) {
+	var content bytes.Buffer
+	done := make(chan error, 1)
+	go func() {
+		_, err := content.ReadFrom(in)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return content.Bytes(), err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // Close stops everything. It returns the failure of any server that stopped by itself.
