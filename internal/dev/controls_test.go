@@ -44,8 +44,11 @@ func TestSessionControls(t *testing.T) {
 
 	conn = s.dial(conn.Resume())
 	s.ok("POST /delay-replies?delay=1h", "{}")
+	exists := protocol.Op{Code: protocol.OpExists, Path: []byte("/")}
+	conn.Send(exists.Code, exists.Append(nil))
+	check(t, conn.Flush())
 	conn.Timeout = 50 * time.Millisecond
-	if _, err := conn.Do(protocol.Op{Code: protocol.OpExists, Path: []byte("/")}); !errors.Is(err, os.ErrDeadlineExceeded) {
+	if _, err := conn.Next(); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("a delayed request gave %v", err)
 	}
 	s.ok("POST /delay-replies?delay=0", "{}")
