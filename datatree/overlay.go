@@ -10,11 +10,13 @@ import (
 
 const (
 	draftsPerBlock = 64
-	// maxSpareBlocks are kept for reuse after a burst.
+	// So much is kept for reuse after a burst.
 	maxSpareBlocks    = 256
 	maxSparePathBytes = 256 * draftsPerBlock
-	// Draft numbers wrap around, and always have the top bit so that none is None.
-	numberBit = 1 << 31
+	maxSpareBuckets   = 64 << 10
+
+	minBuckets      = 16
+	bucketsPerDraft = 4
 )
 
 // An overlay holds the latest state of each path that an unapplied transaction
@@ -22,11 +24,13 @@ const (
 //
 // It is a queue with one draft for each path of each transaction. So applying
 // takes drafts off its front, a failed check takes them off its back, and both
-// run through memory in order.
+// run through memory in order. Drafts have numbers, which wrap around.
+//
+// The drafts of a hash bucket form a chain, newest first. A chain ends where it
+// leaves the queue, so an applied draft need not be unlinked.
 type overlay struct {
-	tree *Tree
-	// index has the number of each path's latest draft.
-	index      nodes.Index
+	tree       *Tree
+	newest     []uint32 // by bucket; the length is a power of two
 	blocks     fifo.Queue[*draftBlock]
 	spare      []*draftBlock
 	first, end uint32
@@ -39,37 +43,42 @@ type draftBlock struct {
 	paths  []byte
 }
 
-// What forgetting a draft reads comes first, in one cache line.
 type draft struct {
 	zxid         protocol.Zxid
 	hash, number uint32
-	previous     nodes.ID // the draft that this one replaced
+	older        uint32 // in the same bucket
 	exists       bool
-	replaced     bool
 	path         []byte
 	acl          []protocol.ACL
 	nodes.Meta
 }
 
-func newOverlay(t *Tree) overlay { return overlay{tree: t, index: t.store.NewIndex()} }
+func newOverlay(t *Tree) overlay { return overlay{tree: t, newest: make([]uint32, minBuckets)} }
 
 func (o *overlay) empty() bool { return o.first == o.end }
 
+func (o *overlay) holds(number uint32) bool { return number-o.first < o.end-o.first }
+
 func (o *overlay) blockOf(number uint32) *draftBlock {
-	offset := (number - o.first&^(draftsPerBlock-1)) &^ numberBit
-	return *o.blocks.At(int(offset / draftsPerBlock))
+	return *o.blocks.At(int((number - o.first&^(draftsPerBlock-1)) / draftsPerBlock))
 }
 
 func (o *overlay) at(number uint32) *draft { return &o.blockOf(number).drafts[number%draftsPerBlock] }
 
-func (o *overlay) latest(hash uint32, path []byte) nodes.ID {
-	return o.index.Find(hash, func(n nodes.ID) bool { return bytes.Equal(o.at(uint32(n)).path, path) })
-}
+func (o *overlay) bucket(hash uint32) *uint32 { return &o.newest[hash&uint32(len(o.newest)-1)] }
 
 // find returns the latest draft of a path, or nil.
-func (o *overlay) find(path []byte) *draft {
-	if number := o.latest(o.index.Hash(path), path); number != nodes.None {
-		return o.at(uint32(number))
+func (o *overlay) find(path []byte) *draft { return o.findHashed(o.tree.store.Hash(path), path) }
+
+// A number left from long ago may name any draft by now, but only after the
+// bucket's own. It can lead astray, and not in a circle.
+func (o *overlay) findHashed(hash uint32, path []byte) *draft {
+	for number, bound := *o.bucket(hash), o.end; number-o.first < bound-o.first; {
+		d := o.at(number)
+		if d.hash == hash && bytes.Equal(d.path, path) {
+			return d
+		}
+		number, bound = d.older, number
 	}
 	return nil
 }
@@ -77,22 +86,16 @@ func (o *overlay) find(path []byte) *draft {
 // touch returns the state at path, for transaction zxid to read and change.
 func (o *overlay) touch(path []byte, zxid protocol.Zxid) *draft {
 	path = storedPath(path)
-	hash := o.index.Hash(path)
-	previous := o.latest(hash, path)
-	if previous != nodes.None && o.at(uint32(previous)).zxid == zxid {
-		return o.at(uint32(previous))
+	hash := o.tree.store.Hash(path)
+	old := o.findHashed(hash, path)
+	if old != nil && old.zxid == zxid {
+		return old
 	}
-	number := nodes.ID(o.end | numberBit)
-	d := o.push(path)
-	d.hash, d.number = hash, uint32(number)
-	d.zxid, d.previous, d.replaced = zxid, previous, false
-	if previous != nodes.None {
-		old := o.at(uint32(previous))
-		d.Meta, d.acl, d.exists, old.replaced = old.Meta, old.acl, old.exists, true
-		o.index.Replace(hash, previous, number)
+	d := o.push(hash, path, zxid)
+	if old != nil {
+		d.Meta, d.acl, d.exists = old.Meta, old.acl, old.exists
 		return d
 	}
-	o.index.Add(hash, number)
 	id := o.tree.store.FindHashed(hash, path)
 	if d.exists = id != nodes.None; d.exists {
 		o.tree.store.ReadMeta(id, &d.Meta)
@@ -102,8 +105,15 @@ func (o *overlay) touch(path []byte, zxid protocol.Zxid) *draft {
 	return d
 }
 
-func (o *overlay) push(path []byte) *draft {
-	if int(o.end-o.first+o.first%draftsPerBlock) == o.blocks.Len()*draftsPerBlock {
+func (o *overlay) push(hash uint32, path []byte, zxid protocol.Zxid) *draft {
+	count := int(o.end - o.first)
+	if count*bucketsPerDraft > len(o.newest) {
+		o.newest = make([]uint32, 2*len(o.newest))
+		for number := o.first; number != o.end; number++ {
+			o.link(o.at(number))
+		}
+	}
+	if count+int(o.first%draftsPerBlock) == o.blocks.Len()*draftsPerBlock {
 		if last := len(o.spare) - 1; last >= 0 {
 			o.blocks.Push(o.spare[last])
 			o.spare = o.spare[:last]
@@ -112,11 +122,17 @@ func (o *overlay) push(path []byte) *draft {
 		}
 	}
 	block := o.blockOf(o.end)
-	d := &block.drafts[o.end%draftsPerBlock]
 	block.paths = append(block.paths, path...)
-	d.path = block.paths[len(block.paths)-len(path):]
+	d := &block.drafts[o.end%draftsPerBlock]
+	d.zxid, d.hash, d.number, d.path = zxid, hash, o.end, block.paths[len(block.paths)-len(path):]
+	o.link(d)
 	o.end++
 	return d
+}
+
+func (o *overlay) link(d *draft) {
+	newest := o.bucket(d.hash)
+	d.older, *newest = *newest, d.number
 }
 
 // noteBirth records that a draft of the current transaction made an ephemeral.
@@ -132,19 +148,11 @@ func (o *overlay) born(each func(*draft)) {
 	}
 }
 
-func (o *overlay) holds(number uint32) bool { return (number-o.first)&^numberBit < o.end-o.first }
-
 // rollBack drops the drafts of the newest transaction.
 func (o *overlay) rollBack(zxid protocol.Zxid) {
 	for ; !o.empty() && o.at(o.end-1).zxid == zxid; o.end-- {
-		d, number := o.at(o.end-1), nodes.ID((o.end-1)|numberBit)
-		if d.previous == nodes.None {
-			o.index.Remove(d.hash, number)
-		} else {
-			o.index.Replace(d.hash, number, d.previous)
-			o.at(uint32(d.previous)).replaced = false
-		}
-		block := o.blockOf(o.end - 1)
+		d, block := o.at(o.end-1), o.blockOf(o.end-1)
+		*o.bucket(d.hash) = d.older
 		block.paths, d.path = block.paths[:len(block.paths)-len(d.path)], nil
 	}
 }
@@ -152,26 +160,18 @@ func (o *overlay) rollBack(zxid protocol.Zxid) {
 // forget drops the drafts of the transactions up to zxid.
 func (o *overlay) forget(zxid protocol.Zxid) {
 	for !o.empty() && o.at(o.first).zxid <= zxid {
-		d := o.at(o.first)
-		if !d.replaced {
-			o.index.Remove(d.hash, nodes.ID(o.first|numberBit))
+		if o.first++; o.first%draftsPerBlock != 0 {
+			continue
 		}
-		if o.first++; o.first%draftsPerBlock == 0 {
-			o.retire(o.blocks.Pop())
+		if block := o.blocks.Pop(); len(o.spare) < maxSpareBlocks && cap(block.paths) <= maxSparePathBytes {
+			block.paths = block.paths[:0]
+			o.spare = append(o.spare, block)
 		}
+	}
+	if o.empty() && len(o.newest) > maxSpareBuckets {
+		o.newest = make([]uint32, minBuckets)
 	}
 	for o.births.Len() > 0 && !o.holds(*o.births.Front()) {
 		o.births.Pop()
-	}
-}
-
-// retire keeps a block for reuse, unless that would hold on to a burst's memory.
-func (o *overlay) retire(block *draftBlock) {
-	switch {
-	case len(o.spare) < maxSpareBlocks && cap(block.paths) <= maxSparePathBytes:
-		block.paths = block.paths[:0]
-		o.spare = append(o.spare, block)
-	case len(o.spare) == maxSpareBlocks && o.empty():
-		o.index = o.tree.store.NewIndex()
 	}
 }

@@ -2,16 +2,13 @@ package nodes
 
 import "hash/maphash"
 
-// An Index finds numbers by the hash of a path that is stored elsewhere. It has
+// An index finds numbers by the hash of a path that is stored elsewhere. It has
 // no iteration, so its random seed never shows in any output.
-type Index struct {
+type index struct {
 	seed    maphash.Seed
 	entries []indexEntry // open addressing with linear probing
 	count   int
-	// quarters says how full it may get. The emptier, the fewer probes.
-	quarters int
-	offHeap  bool
-	block    []byte // the memory of entries, if offHeap
+	block   []byte // the memory of entries
 }
 
 type indexEntry struct {
@@ -21,18 +18,13 @@ type indexEntry struct {
 
 const indexEntrySize = 8
 
-func newIndex(seed maphash.Seed, quarters int, offHeap bool) Index {
-	return Index{seed: seed, entries: make([]indexEntry, 16), quarters: quarters, offHeap: offHeap}
-}
-
-// NewIndex returns an empty, sparse index on the Go heap, whose hashes are the store's.
-func (s *Store) NewIndex() Index { return newIndex(s.index.seed, 1, false) }
+func newIndex() index { return index{seed: maphash.MakeSeed(), entries: make([]indexEntry, 16)} }
 
 // Hash returns the key for a path.
-func (x *Index) Hash(path []byte) uint32 { return uint32(maphash.Bytes(x.seed, path)) }
+func (x *index) Hash(path []byte) uint32 { return uint32(maphash.Bytes(x.seed, path)) }
 
 // Find returns the number under hash that matches, or None.
-func (x *Index) Find(hash uint32, matches func(ID) bool) ID {
+func (x *index) Find(hash uint32, matches func(ID) bool) ID {
 	for i := hash; ; i++ {
 		entry := x.entries[i&uint32(len(x.entries)-1)]
 		if entry.id == None || entry.hash == hash && matches(entry.id) {
@@ -42,15 +34,15 @@ func (x *Index) Find(hash uint32, matches func(ID) bool) ID {
 }
 
 // Add records a number that is not in the index.
-func (x *Index) Add(hash uint32, id ID) {
-	if x.count++; x.count > len(x.entries)/4*x.quarters {
+func (x *index) Add(hash uint32, id ID) {
+	if x.count++; x.count > len(x.entries)/4*3 {
 		x.grow()
 	}
 	x.place(indexEntry{hash, id})
 }
 
 // Remove forgets a number that is in the index.
-func (x *Index) Remove(hash uint32, id ID) {
+func (x *index) Remove(hash uint32, id ID) {
 	mask := uint32(len(x.entries) - 1)
 	hole := x.position(hash, id)
 	// Pull back each later entry whose probe passed over the hole.
@@ -63,10 +55,7 @@ func (x *Index) Remove(hash uint32, id ID) {
 	x.count--
 }
 
-// Replace puts another number in the place of one that is in the index.
-func (x *Index) Replace(hash uint32, old, id ID) { x.entries[x.position(hash, old)].id = id }
-
-func (x *Index) position(hash uint32, id ID) uint32 {
+func (x *index) position(hash uint32, id ID) uint32 {
 	mask := uint32(len(x.entries) - 1)
 	i := hash & mask
 	for x.entries[i].id != id {
@@ -75,7 +64,7 @@ func (x *Index) position(hash uint32, id ID) uint32 {
 	return i
 }
 
-func (x *Index) place(entry indexEntry) {
+func (x *index) place(entry indexEntry) {
 	mask := uint32(len(x.entries) - 1)
 	i := entry.hash & mask
 	for x.entries[i].id != None {
@@ -84,14 +73,10 @@ func (x *Index) place(entry indexEntry) {
 	x.entries[i] = entry
 }
 
-func (x *Index) grow() {
+func (x *index) grow() {
 	old, oldBlock := x.entries, x.block
-	if x.offHeap {
-		x.block = allocate(2 * len(old) * indexEntrySize)
-		x.entries = view[indexEntry](x.block)
-	} else {
-		x.entries = make([]indexEntry, 2*len(old))
-	}
+	x.block = allocate(2 * len(old) * indexEntrySize)
+	x.entries = view[indexEntry](x.block)
 	for _, entry := range old {
 		if entry.id != None {
 			x.place(entry)
@@ -100,7 +85,7 @@ func (x *Index) grow() {
 	release(oldBlock)
 }
 
-func (x *Index) close() {
+func (x *index) close() {
 	release(x.block)
-	*x = newIndex(x.seed, x.quarters, x.offHeap)
+	*x = newIndex()
 }

@@ -8,10 +8,7 @@
 // into the store, and is valid until the next change.
 package nodes
 
-import (
-	"hash/maphash"
-	"slices"
-)
+import "slices"
 
 // An ID names a node until it is removed. IDs are small, and are reused.
 type ID uint32
@@ -61,12 +58,12 @@ type Store struct {
 	sides    pool[side]
 	contents arena
 	lists    arena
-	index    Index
+	index    index
 }
 
 // New returns a store with no nodes.
 func New() *Store {
-	return &Store{slots: newPool[slot](), sides: newPool[side](), index: newIndex(maphash.MakeSeed(), 3, true)}
+	return &Store{slots: newPool[slot](), sides: newPool[side](), index: newIndex()}
 }
 
 // Close frees all memory. Afterwards Find finds nothing.
@@ -93,6 +90,9 @@ func (s *Store) name(n *slot) []byte { return s.contents.blob(n.class, n.cell, i
 
 // Find returns the node at path, or None.
 func (s *Store) Find(path []byte) ID { return s.FindHashed(s.index.Hash(path), path) }
+
+// Hash returns a key for a path, which differs from store to store.
+func (s *Store) Hash(path []byte) uint32 { return s.index.Hash(path) }
 
 // FindHashed is Find for a caller that has the path's hash.
 func (s *Store) FindHashed(hash uint32, path []byte) ID {

@@ -103,7 +103,7 @@ func TestSpaceFollowsShiftingSizes(t *testing.T) {
 }
 
 func TestIndexSurvivesCollisions(t *testing.T) {
-	random, index := rand.New(rand.NewPCG(3, 4)), New().NewIndex()
+	random, index := rand.New(rand.NewPCG(3, 4)), newIndex()
 	hash := func(id ID) uint32 { return uint32(id%7) - 3 } // a cluster that wraps round
 	var present [40]bool
 	for range 5000 {
