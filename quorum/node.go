@@ -129,6 +129,10 @@ func (n *Node) Open() []Txn { return n.history.open() }
 // OpenBytes returns the size of the transactions that wait for their commit.
 func (n *Node) OpenBytes() int { return n.history.openBytes }
 
+// Released returns the zxid up to which neither the node nor its store will read
+// a transaction's Data again.
+func (n *Node) Released() protocol.Zxid { return min(n.history.base, n.history.lastSynced) }
+
 // Durable reports that the log is on disk up to zxid.
 func (n *Node) Durable(zxid protocol.Zxid) { n.history.lastSynced = zxid }
 

@@ -11,14 +11,11 @@ import (
 	"github.com/gozk/gozk/quorum/membership"
 )
 
-// chunkSize is how much memory is taken at once for new transactions.
-const chunkSize = 32 << 10
-
 // leader is what a server keeps only while it leads.
 type leader struct {
 	sessionTable
 	pending *datatree.Pending
-	chunk   []byte
+	space   txnSpace
 	// held requests wait for a reconfig to commit.
 	held []heldRequest
 
@@ -52,23 +49,6 @@ func (l *leader) applied(txn *datatree.Applied, localSessions bool) {
 	}
 }
 
-// space returns an empty slice, most likely with room for a transaction.
-func (l *leader) space(bodySize int) []byte {
-	const slack = 256
-	if need := bodySize + slack; need > cap(l.chunk) {
-		l.chunk = make([]byte, 0, max(need, chunkSize))
-	}
-	return l.chunk
-}
-
-// keep takes a transaction out of the space that it was written to.
-func (l *leader) keep(txn []byte) []byte {
-	if len(txn) <= cap(l.chunk) {
-		l.chunk = l.chunk[len(txn):len(txn)]
-	}
-	return txn[:len(txn):len(txn)]
-}
-
 // order gives a request its place in the history. From is the link that it came
 // through, or nil. The leader must not be draining.
 func (c *Core) order(from quorum.Link, cxid int32, nowMs int64, r *Request) {
@@ -91,7 +71,7 @@ func (c *Core) order(from quorum.Link, cxid int32, nowMs int64, r *Request) {
 	}
 	c.checkSession(from, &request)
 	txn := quorum.Txn{Zxid: zxid}
-	space := lead.space(len(r.Body))
+	space := lead.space.room(len(r.Body), c.node.Released())
 	switch {
 	case r.Op == protocol.OpReconfig:
 		txn.Data, txn.Members = c.prepareReconfig(space, &request)
@@ -100,7 +80,7 @@ func (c *Core) order(from quorum.Link, cxid int32, nowMs int64, r *Request) {
 	default:
 		txn.Data = lead.pending.Prepare(space, &request)
 	}
-	txn.Data = lead.keep(txn.Data)
+	txn.Data = lead.space.keep(zxid, txn.Data)
 	c.node.Propose(txn)
 }
 
