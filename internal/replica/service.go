@@ -8,7 +8,7 @@ import (
 )
 
 // maxAppliedPerHold lets readers in, and replies out, during a long run of commits.
-const maxAppliedPerHold = 256
+const maxAppliedPerHold = 1024
 
 // service is the core as Zab's state machine.
 type service struct{ *Core }
