@@ -10,9 +10,9 @@ import (
 // Clients can tell which of several faults is reported, so the order of the
 // checks in this file is ZooKeeper's.
 
-// check fills s and records its effect, unless the operation fails.
+// check fills s, which is zero, and records its effect, unless the operation fails.
 func (p *Pending) check(op *protocol.Op, r *Request, s *protocol.Step) (code protocol.Code) {
-	*s = protocol.Step{Type: op.Code, Path: op.Path, Data: op.Data}
+	s.Type, s.Path, s.Data = op.Code, op.Path, op.Data
 	switch {
 	case op.Code.IsCreate():
 		return p.create(op, r, s)

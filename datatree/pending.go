@@ -164,14 +164,14 @@ func (p *Pending) appendMulti(b []byte, r *Request) ([]byte, protocol.Code) {
 	b = jute.AppendInt32(b, int32(len(p.ops)))
 	failed := false
 	for i := range p.ops {
-		step := protocol.Step{Type: protocol.OpError, Code: protocol.ErrRuntimeInconsistency}
-		if !failed {
-			if code := p.check(&p.ops[i], r, &step); code == protocol.ErrMarshalling {
-				return b, code
-			} else if code != protocol.OK {
-				p.rollBack()
-				failed, step = true, protocol.Step{Type: protocol.OpError, Code: code}
-			}
+		var step protocol.Step
+		if failed {
+			step.Type, step.Code = protocol.OpError, protocol.ErrRuntimeInconsistency
+		} else if code := p.check(&p.ops[i], r, &step); code == protocol.ErrMarshalling {
+			return b, code
+		} else if code != protocol.OK {
+			p.rollBack()
+			failed, step.Type, step.Code = true, protocol.OpError, code
 		}
 		if b = step.AppendEntry(b); p.tooBig(b) {
 			return b, protocol.ErrBadArguments

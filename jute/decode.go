@@ -50,8 +50,9 @@ func (d *Decoder) Int32() int32 {
 	if len(d.buf)-d.pos < 4 && !d.refill(4) {
 		return 0
 	}
-	d.pos += 4
-	return int32(binary.BigEndian.Uint32(d.buf[d.pos-4:]))
+	at := d.pos
+	d.pos = at + 4
+	return int32(binary.BigEndian.Uint32(d.buf[at : at+4]))
 }
 
 // Int64 reads an int64.

@@ -3,6 +3,7 @@ package protocol
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/gozk/gozk/jute"
 )
@@ -25,7 +26,8 @@ type Op struct {
 
 // Decode reads the body of a request with the given opcode.
 func (o *Op) Decode(d *jute.Decoder, code Opcode) {
-	*o = Op{Code: code, Path: d.Buffer(), TTL: -1}
+	*o = Op{} // and then in place: a literal would be built aside and copied
+	o.Code, o.TTL, o.Path = code, -1, d.Buffer()
 	switch code {
 	case OpExists, OpGetData, OpGetChildren, OpGetChildren2:
 		o.Watch = d.Bool()
@@ -112,7 +114,7 @@ func DecodeMulti(ops []Op, body []byte, kind Opcode) ([]Op, error) {
 		if !fitsMulti(code, kind) {
 			return ops, fmt.Errorf("opcode %d is not allowed inside opcode %d", code, kind)
 		}
-		ops = append(ops, Op{})
+		ops = slices.Grow(ops, 1)[:len(ops)+1]
 		ops[len(ops)-1].Decode(&d, code)
 	}
 }

@@ -3,6 +3,7 @@ package protocol
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/gozk/gozk/jute"
 )
@@ -134,8 +135,10 @@ func (t *Txn) Decode(b []byte) error {
 }
 
 func (t *Txn) addStep(kind Opcode) *Step {
-	t.Steps = append(t.Steps, Step{Type: kind})
-	return &t.Steps[len(t.Steps)-1]
+	t.Steps = slices.Grow(t.Steps, 1)[:len(t.Steps)+1] // Decode has cleared it
+	step := &t.Steps[len(t.Steps)-1]
+	step.Type = kind
+	return step
 }
 
 // The list is optional. A lone digest cannot be mistaken for it: as a list, it

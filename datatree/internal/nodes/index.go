@@ -16,7 +16,11 @@ type indexEntry struct {
 	id   ID
 }
 
-const indexEntrySize = 8
+const (
+	indexEntrySize = 8
+	// A smaller index is kept half empty, which costs little and shortens its probes.
+	sparseEntries = 256 << 10
+)
 
 func newIndex() index { return index{seed: maphash.MakeSeed(), entries: make([]indexEntry, 16)} }
 
@@ -35,7 +39,7 @@ func (x *index) Find(hash uint32, matches func(ID) bool) ID {
 
 // Add records a number that is not in the index.
 func (x *index) Add(hash uint32, id ID) {
-	if x.count++; x.count > len(x.entries)/4*3 {
+	if x.count++; x.count > len(x.entries)/4*3 || x.count > len(x.entries)/2 && len(x.entries) < sparseEntries {
 		x.grow()
 	}
 	x.place(indexEntry{hash, id})

@@ -57,7 +57,7 @@ func (s Sum) Add(b []byte) Sum {
 func sumBlock(b []byte) (total, weighted uint64) {
 	var even, odd, evenByWord, oddByWord uint64
 	for i := 0; i < len(b)-15; i += 16 {
-		pair := (*[16]byte)(b[i:])
+		pair := (*[16]byte)(b[i : i+16])
 		first, second := binary.LittleEndian.Uint64(pair[:]), binary.LittleEndian.Uint64(pair[8:])
 		even, odd = even+first&evenBytes, odd+first>>8&evenBytes
 		evenByWord, oddByWord = evenByWord+even, oddByWord+odd
