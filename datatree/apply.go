@@ -137,7 +137,8 @@ func (t *Tree) create(s *protocol.Step, h *protocol.TxnHeader, stat *protocol.St
 
 func (t *Tree) delete(path []byte, h *protocol.TxnHeader) protocol.Code {
 	parentPath, name, _ := protocol.SplitPath(path)
-	id, parent := t.store.Find(path), nodes.None
+	var parent nodes.ID
+	id := t.store.Find(path)
 	if id != nodes.None && id != nodes.Root {
 		t.deleteDescendants(id, h)
 		parent = t.store.Parent(id)

@@ -65,6 +65,7 @@ func (t *tool) withSeekable(name string, use func(io.ReadSeeker) error) error {
 		if err != nil {
 			return err
 		}
+		_ = os.Remove(spool.Name()) // so that a kill leaves nothing; Windows allows it only once closed
 		defer os.Remove(spool.Name())
 		defer spool.Close()
 		if _, err := io.Copy(spool, in); err != nil {

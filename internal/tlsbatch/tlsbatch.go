@@ -31,8 +31,10 @@ func (c *Conn) Read(b []byte) (int, error) {
 	}
 	c.wire.mayWait = false
 	// Any real error comes again on the next call.
-	for more := 0; err == nil && n < len(b); n += more {
+	for err == nil && n < len(b) {
+		var more int
 		more, err = c.Conn.Read(b[n:])
+		n += more
 	}
 	c.wire.mayWait = true
 	return n, nil

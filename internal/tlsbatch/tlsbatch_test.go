@@ -48,8 +48,8 @@ func arrive(t *testing.T, messages [][]byte, pieceSize func() int) *tlsbatch.Con
 				_, err = sender.Write(message)
 			}
 		}
-		for rest, n := wire.held, 0; len(rest) > 0 && err == nil; rest = rest[n:] {
-			n, err = far.Write(rest[:min(len(rest), pieceSize())])
+		for rest := bytes.NewBuffer(wire.held); rest.Len() > 0 && err == nil; {
+			_, err = far.Write(rest.Next(pieceSize()))
 		}
 		return err
 	})
