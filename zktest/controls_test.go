@@ -116,7 +116,8 @@ func TestOnlyTheNextWriteLosesItsReply(t *testing.T) {
 	if reply, err := conn.Next(); err == nil {
 		t.Fatalf("the write was answered with %+v", reply)
 	}
-	if err := do(dial(t, e.Servers()[1], conn.Resume()), create("/lost", protocol.Persistent)); !errors.Is(err, protocol.ErrNodeExists) {
+	// With no last zxid, a server that lags waits where it would refuse.
+	if err := do(dial(t, e.Servers()[1], conn.Session), create("/lost", protocol.Persistent)); !errors.Is(err, protocol.ErrNodeExists) {
 		t.Errorf("the retry gave %v", err)
 	}
 }
