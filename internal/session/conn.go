@@ -78,6 +78,8 @@ type Conn struct {
 	reserved int
 	// largestWrite in the queue is what a queued read may come to return.
 	largestWrite int
+	// run counts the requests and znodes that the current Feed has handled.
+	run int
 	output
 	stats Stats
 }

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxRun bounds the requests taken under one hold of the state's lock.
+	// maxRun bounds the requests taken, and the znodes read, under one hold of the state's lock.
 	maxRun            = 256
 	requestHeaderSize = 8
 	bodyChunkSize     = 2 << 10
@@ -41,7 +41,7 @@ func (c *Conn) Feed(input []byte) (fed Fed) {
 	c.batch = c.batch[:0]
 	c.mu.Lock()
 	wasLocal, now, prefetchedTo := c.local, c.hub.Clock.Elapsed(), 0
-	for run := 0; run < maxRun && c.phase != closed; run++ {
+	for c.run = 0; c.run < maxRun && c.phase != closed; c.run++ {
 		payload, need := c.nextFrame(input[fed.Consumed:])
 		if payload == nil {
 			fed.Need = need
@@ -62,9 +62,6 @@ func (c *Conn) Feed(input []byte) (fed Fed) {
 			break
 		}
 		fed.Consumed += 4 + len(payload)
-		if op := opcodeOf(payload); op == protocol.OpMultiRead || op == protocol.OpGetEphemerals {
-			break // one can cost as much as a whole run
-		}
 	}
 	c.account()
 	// A handshake counts, so that its timeout has the last word over an earlier connection's.

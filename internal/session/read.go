@@ -115,7 +115,7 @@ func (c *Conn) appendEphemerals(b []byte, prefix string) []byte {
 	}
 	var paths []string
 	for path := range c.hub.State.Tree.Ephemerals(c.id) {
-		if strings.HasPrefix(path, prefix) {
+		if c.run++; strings.HasPrefix(path, prefix) {
 			paths = append(paths, path)
 		}
 	}
@@ -141,6 +141,7 @@ func (c *Conn) likelyReplySize(r *request) int {
 }
 
 func (c *Conn) multiReadSize(ops []protocol.Op) (size int) {
+	c.run += len(ops)
 	for i := range ops {
 		if i%readAhead == 0 {
 			c.prefetchOps(ops[i:])

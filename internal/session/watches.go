@@ -49,7 +49,11 @@ func (c *Conn) setWatches(op protocol.Opcode, d *jute.Decoder) protocol.Code {
 		if list.null {
 			return protocol.ErrMarshalling
 		}
-		for _, path := range list.paths {
+		c.run += len(list.paths)
+		for i, path := range list.paths {
+			if i%readAhead == 0 {
+				c.hub.State.Tree.Prefetch(list.paths[i:min(i+readAhead, len(list.paths))], false)
+			}
 			switch {
 			case list.awaited == 0:
 				c.hub.watches.Add(&c.watcher, path, list.kind)
