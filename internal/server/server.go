@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net"
 	"net/netip"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -36,6 +37,7 @@ type Server struct {
 	buffers     bufpool.Pool
 	workers     sync.WaitGroup
 	largeFrames *semaphore.Weighted
+	closingTurn sync.Mutex
 
 	mu             sync.Mutex
 	listener       net.Listener
@@ -43,6 +45,8 @@ type Server struct {
 	stopped        bool
 	sockets        map[*socket]struct{}
 	perSource      map[netip.Addr]int
+	crowd          []*socket // wait for FlushInTurn
+	servingCrowd   bool
 	// departed sums the connections that have closed.
 	departed session.Stats
 	counters counters
@@ -124,6 +128,7 @@ func (s *Server) accept(conn net.Conn, allowPlain bool) {
 		socket.serve()
 		s.release(socket)
 	})
+	runtime.Gosched() // so that a flood of connections waits in the kernel, not ahead of open ones
 }
 
 func (s *Server) admit(socket *socket) error {

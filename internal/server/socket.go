@@ -68,7 +68,7 @@ func (k *socket) Resume() { k.resume.Send() }
 
 func (k *socket) serve() {
 	in := input{pool: &k.server.buffers, budget: k.server.largeFrames}
-	k.session.Close(k.readRequests(&in))
+	k.closeInTurn(k.readRequests(&in))
 	in.release()
 	in.pool.Put(in.buf)
 	k.mu.Lock()

@@ -13,6 +13,7 @@ var errMoved = errors.New("the session has moved to another server")
 // Completed answers the oldest request, and then the reads that waited for it.
 func (c *Conn) Completed(code protocol.Code, txn *datatree.Applied) {
 	c.hub.markDirty(c)
+	c.answered = true
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.audits.Len() > 0 {

@@ -13,10 +13,12 @@ import (
 	"github.com/gozk/gozk/protocol"
 )
 
-// A Transport carries one connection. Neither method may block.
+// A Transport carries one connection. No method may block.
 type Transport interface {
 	// Flush asks for Output to be sent, or says that the connection has closed.
 	Flush()
+	// FlushInTurn is Flush for events that go to many connections at once.
+	FlushInTurn()
 	// Resume says that a paused Feed is worth trying again.
 	Resume()
 }
@@ -40,12 +42,12 @@ type Conn struct {
 	touched   atomic.Bool
 	held      atomic.Bool
 	// writes counts the starts and ends of writes, so it is odd during one.
-	writes     atomic.Uint32
-	writesSeen uint32 // by the last Touched
-	stuck      atomic.Bool
-	isClosed   atomic.Bool
-	dirty      bool // only the replica's calls use it
-	replaced   bool // by a resume; under the hub's lock
+	writes          atomic.Uint32
+	writesSeen      uint32 // by the last Touched
+	stuck           atomic.Bool
+	isClosed        atomic.Bool
+	dirty, answered bool // since the hub's last Flush; only the replica's calls use them
+	replaced        bool // by a resume; under the hub's lock
 
 	// The handshake sets these.
 	id            int64
@@ -176,12 +178,16 @@ func (c *Conn) sessionClosed() {
 }
 
 // flush wakes the transport after the replica has added to the output.
-func (c *Conn) flush() {
+func (c *Conn) flush(inTurn bool) {
 	c.mu.Lock()
 	c.account()
 	resume := c.unpause()
 	c.mu.Unlock()
-	c.transport.Flush()
+	if inTurn {
+		c.transport.FlushInTurn()
+	} else {
+		c.transport.Flush()
+	}
 	if resume {
 		c.transport.Resume()
 	}

@@ -151,9 +151,11 @@ func (h *Hub) now() time.Duration {
 
 // Flush sends what a run of transactions has queued.
 func (h *Hub) Flush() {
+	const crowd = 256
 	for _, c := range h.dirty {
-		c.dirty = false
-		c.flush()
+		inTurn := len(h.dirty) > crowd && !c.answered
+		c.dirty, c.answered = false, false
+		c.flush(inTurn)
 	}
 	clear(h.dirty)
 	h.dirty, h.appliedAt = h.dirty[:0], 0

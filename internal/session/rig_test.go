@@ -78,8 +78,9 @@ type wire struct {
 	paused bool
 }
 
-func (w *wire) Flush()  {}
-func (w *wire) Resume() { w.paused = false }
+func (w *wire) Flush()       {}
+func (w *wire) FlushInTurn() {}
+func (w *wire) Resume()      { w.paused = false }
 
 func (r *rig) connect() *wire {
 	w := &wire{rig: r}

@@ -81,3 +81,6 @@ func (c *connection) arrive(frames []byte, closed bool) {
 func (c *connection) hangUp() {
 	c.after(c.about(pick(c.world, c.shape.latency, tick)), func() { c.run(c.owner, func() { c.conn.Close(nil) }) })
 }
+
+// FlushInTurn implements session.Transport.
+func (c *connection) FlushInTurn() { c.Flush() }

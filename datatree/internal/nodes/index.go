@@ -4,8 +4,16 @@ import "hash/maphash"
 
 // An index finds numbers by the hash of a path that is stored elsewhere. It has
 // no iteration, so its random seed never shows in any output.
+//
+// Doubling a table stops all writes, so there are several, which double at
+// different times.
 type index struct {
-	seed    maphash.Seed
+	seed   maphash.Seed
+	tables [1 << tableBits]table
+	count  int
+}
+
+type table struct {
 	entries []indexEntry // open addressing with linear probing
 	count   int
 	block   []byte // the memory of entries
@@ -17,21 +25,35 @@ type indexEntry struct {
 }
 
 const (
+	tableBits      = 3
 	indexEntrySize = 8
-	// A smaller index is kept half empty, which costs little and shortens its probes.
-	sparseEntries = 256 << 10
+	// A smaller table is kept half empty, which costs little and shortens its probes.
+	sparseEntries = 32 << 10
 )
 
-func newIndex() index { return index{seed: maphash.MakeSeed(), entries: make([]indexEntry, 16)} }
+func newIndex() index {
+	x := index{seed: maphash.MakeSeed()}
+	for i := range x.tables {
+		x.tables[i].entries = make([]indexEntry, 8)
+	}
+	return x
+}
 
 // Hash returns the key for a path.
 func (x *index) Hash(path []byte) uint32 { return uint32(maphash.Bytes(x.seed, path)) }
 
+func tableNumber(hash uint32) int { return int(hash >> (32 - tableBits)) }
+
+// entry returns the entry that a probe for hash reaches in so many steps.
+func (x *index) entry(hash, steps uint32) indexEntry {
+	entries := x.tables[tableNumber(hash)].entries
+	return entries[(hash+steps)&uint32(len(entries)-1)]
+}
+
 // Find returns the number under hash that matches, or None.
 func (x *index) Find(hash uint32, matches func(ID) bool) ID {
-	for i := hash; ; i++ {
-		entry := x.entries[i&uint32(len(x.entries)-1)]
-		if entry.id == None || entry.hash == hash && matches(entry.id) {
+	for steps := uint32(0); ; steps++ {
+		if entry := x.entry(hash, steps); entry.id == None || entry.hash == hash && matches(entry.id) {
 			return entry.id
 		}
 	}
@@ -39,57 +61,71 @@ func (x *index) Find(hash uint32, matches func(ID) bool) ID {
 
 // Add records a number that is not in the index.
 func (x *index) Add(hash uint32, id ID) {
-	if x.count++; x.count > len(x.entries)/4*3 || x.count > len(x.entries)/2 && len(x.entries) < sparseEntries {
-		x.grow()
+	t := &x.tables[tableNumber(hash)]
+	limit := len(t.entries) / 2
+	if len(t.entries) >= sparseEntries {
+		limit = len(t.entries) / 64 * (44 + tableNumber(hash)) // from 69% to 80%
 	}
-	x.place(indexEntry{hash, id})
+	if t.count >= limit {
+		t.grow()
+	}
+	t.place(indexEntry{hash, id})
+	t.count++
+	x.count++
 }
 
 // Remove forgets a number that is in the index.
 func (x *index) Remove(hash uint32, id ID) {
-	mask := uint32(len(x.entries) - 1)
-	hole := x.position(hash, id)
-	// Pull back each later entry whose probe passed over the hole.
-	for i := (hole + 1) & mask; x.entries[i].id != None; i = (i + 1) & mask {
-		if (i-x.entries[i].hash)&mask >= (i-hole)&mask {
-			x.entries[hole], hole = x.entries[i], i
-		}
-	}
-	x.entries[hole] = indexEntry{}
+	x.tables[tableNumber(hash)].remove(hash, id)
 	x.count--
 }
 
-func (x *index) position(hash uint32, id ID) uint32 {
-	mask := uint32(len(x.entries) - 1)
+func (x *index) close() {
+	for i := range x.tables {
+		release(x.tables[i].block)
+	}
+	*x = newIndex()
+}
+
+func (t *table) remove(hash uint32, id ID) {
+	mask := uint32(len(t.entries) - 1)
+	hole := t.position(hash, id)
+	// Pull back each later entry whose probe passed over the hole.
+	for i := (hole + 1) & mask; t.entries[i].id != None; i = (i + 1) & mask {
+		if (i-t.entries[i].hash)&mask >= (i-hole)&mask {
+			t.entries[hole], hole = t.entries[i], i
+		}
+	}
+	t.entries[hole] = indexEntry{}
+	t.count--
+}
+
+func (t *table) position(hash uint32, id ID) uint32 {
+	mask := uint32(len(t.entries) - 1)
 	i := hash & mask
-	for x.entries[i].id != id {
+	for t.entries[i].id != id {
 		i = (i + 1) & mask
 	}
 	return i
 }
 
-func (x *index) place(entry indexEntry) {
-	mask := uint32(len(x.entries) - 1)
+func (t *table) place(entry indexEntry) {
+	mask := uint32(len(t.entries) - 1)
 	i := entry.hash & mask
-	for x.entries[i].id != None {
+	for t.entries[i].id != None {
 		i = (i + 1) & mask
 	}
-	x.entries[i] = entry
+	t.entries[i] = entry
 }
 
-func (x *index) grow() {
-	old, oldBlock := x.entries, x.block
-	x.block = allocate(2 * len(old) * indexEntrySize)
-	x.entries = view[indexEntry](x.block)
+func (t *table) grow() {
+	old, oldBlock := t.entries, t.block
+	t.block = allocate(2 * len(old) * indexEntrySize)
+	t.entries = view[indexEntry](t.block)
 	for _, entry := range old {
 		if entry.id != None {
-			x.place(entry)
+			t.place(entry)
 		}
 	}
 	release(oldBlock)
-}
-
-func (x *index) close() {
-	release(x.block)
-	*x = newIndex()
 }

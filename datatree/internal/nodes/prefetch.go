@@ -26,7 +26,7 @@ func (s *Store) prefetch(paths [][]byte, withData bool) {
 	}
 	var sum byte
 	for _, hash := range hashes {
-		sum += byte(s.index.entries[hash&uint32(len(s.index.entries)-1)].id)
+		sum += byte(s.index.entry(hash, 0).id)
 	}
 	var slotRoom [prefetchBatch]*slot
 	slots := slotRoom[:0]
