@@ -46,6 +46,7 @@ type Conn struct {
 
 	in       []byte
 	inStart  int // where the unread part of in begins
+	readSize int
 	lastZxid protocol.Zxid
 	events   []Event
 }
@@ -81,7 +82,7 @@ type Dialer struct{ TLS *tls.Config }
 func (d Dialer) open(ctx context.Context, addr string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
 	defer cancel()
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+	socket, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", addr)
 	if err != nil || d.TLS == nil {
 		return socket, err
 	}

@@ -125,7 +125,7 @@ func FuzzNext(f *testing.F) {
 			b, mark := frame.Begin(again)
 			again = jute.EndBuffer(append(b, frame.Body...), mark)
 		}
-		if !bytes.HasPrefix(stream, again) || cap(conn.in) > 4*(len(stream)+readSize) {
+		if !bytes.HasPrefix(stream, again) || cap(conn.in) > 4*(len(stream)+fullReadSize) {
 			t.Errorf("read %x into a buffer of %d bytes", again, cap(conn.in))
 		}
 	})

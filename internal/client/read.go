@@ -12,8 +12,9 @@ import (
 
 const (
 	lengthSize = 4
-	readSize   = 64 << 10
-	maxFrame   = 256 << 20
+	// A connection that only ever gets short replies keeps a small buffer.
+	firstReadSize, fullReadSize = 1 << 10, 64 << 10
+	maxFrame                    = 256 << 20
 )
 
 // A Frame is a reply or, if its Xid is [protocol.XidEvent], a watch event.
@@ -75,11 +76,13 @@ func (c *Conn) fill() error {
 	if len(c.in) >= lengthSize && binary.BigEndian.Uint32(c.in) > maxFrame {
 		return fmt.Errorf("the answer begins with %q, which is not a ZooKeeper frame", c.in[:lengthSize])
 	}
-	c.in = slices.Grow(c.in, readSize)
+	c.in = slices.Grow(c.in, max(c.readSize, firstReadSize))
 	if err := c.socket.SetReadDeadline(time.Now().Add(c.Timeout)); err != nil {
 		return err
 	}
 	n, err := c.socket.Read(c.in[len(c.in):cap(c.in)])
-	c.in = c.in[:len(c.in)+n]
+	if c.in = c.in[:len(c.in)+n]; len(c.in) == cap(c.in) {
+		c.readSize = fullReadSize
+	}
 	return err
 }

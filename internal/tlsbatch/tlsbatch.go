@@ -1,17 +1,18 @@
-// Package tlsbatch reads all the TLS records that have arrived, as a read of a
-// plain socket would. crypto/tls returns one at a time, so pipelined requests
-// would split into ever smaller batches and never join again.
+// Package tlsbatch reads and writes many TLS records at once, as a plain socket
+// would their bytes. crypto/tls takes one at a time, so pipelined requests would
+// split into ever smaller batches and never join again.
 package tlsbatch
 
 import (
 	"crypto/tls"
 	"net"
 	"os"
+	"sync/atomic"
 
 	"github.com/gozk/gozk/internal/bufpool"
 )
 
-// A Conn is a TLS connection for one reader at a time.
+// A Conn is a TLS connection for one reader and one writer at a time.
 type Conn struct {
 	*tls.Conn
 	wire *wire
@@ -40,6 +41,12 @@ func (c *Conn) Read(b []byte) (int, error) {
 	return n, nil
 }
 
+func (c *Conn) Write(b []byte) (int, error) {
+	c.wire.owed.Store(int64(len(b)))
+	defer c.wire.owed.Store(0)
+	return c.Conn.Write(b)
+}
+
 // A wire is the socket under TLS. It reads ahead only for a caller with a large
 // buffer, so that a quiet connection holds none.
 type wire struct {
@@ -47,6 +54,9 @@ type wire struct {
 	buffers       *bufpool.Pool
 	ahead, unread []byte
 	mayWait       bool
+	// While owed is positive, more records follow at once: they are longer than their content.
+	owed atomic.Int64
+	held []byte // under the TLS connection's own lock
 }
 
 func (w *wire) fit(wanted int) {
@@ -76,4 +86,23 @@ func (w *wire) Read(b []byte) (int, error) {
 	n := copy(b, w.unread)
 	w.unread = w.unread[n:]
 	return n, nil
+}
+
+func (w *wire) Write(record []byte) (int, error) {
+	last := w.owed.Add(-int64(len(record))) <= 0
+	if w.held == nil {
+		if last {
+			return w.Conn.Write(record)
+		}
+		w.held = w.buffers.Get(2 * bufpool.Large)
+	}
+	if w.held = append(w.held, record...); !last && len(w.held) < bufpool.Large {
+		return len(record), nil
+	}
+	_, err := w.Conn.Write(w.held)
+	w.buffers.Put(w.held)
+	if w.held = nil; err != nil {
+		return 0, err
+	}
+	return len(record), nil
 }

@@ -37,7 +37,7 @@ func arrive(t *testing.T, messages [][]byte, pieceSize func() int) *tlsbatch.Con
 	near, far := net.Pipe()
 	wire := &heldConn{Conn: far}
 	own, _ := ca.Client(ca.Issue("localhost")).GetClientCertificate(nil)
-	sender := tls.Server(wire, &tls.Config{Certificates: []tls.Certificate{*own}, SessionTicketsDisabled: true})
+	sender := tlsbatch.New(tls.Server, wire, &tls.Config{Certificates: []tls.Certificate{*own}, SessionTicketsDisabled: true}, new(bufpool.Pool))
 	var sending errgroup.Group
 	sending.Go(func() error {
 		defer far.Close()
@@ -75,8 +75,8 @@ func TestAnyCutsAndBuffersGiveTheSameBytes(t *testing.T) {
 	for seed := range uint64(10) {
 		random, cuts := rand.New(rand.NewPCG(seed, 0)), rand.New(rand.NewPCG(seed, 1))
 		var messages [][]byte
-		for i := range 100 {
-			messages = append(messages, bytes.Repeat([]byte{byte(i)}, 1+random.IntN(1<<random.IntN(16))))
+		for i := range 50 {
+			messages = append(messages, bytes.Repeat([]byte{byte(i)}, 1+random.IntN(1<<random.IntN(19))))
 		}
 		conn := arrive(t, messages, func() int { return 1 + cuts.IntN(1<<cuts.IntN(18)) })
 		var got []byte
