@@ -27,6 +27,8 @@ type Status struct {
 	Searching bool
 	LeaderID  int64
 	Learners  []quorum.Progress
+	// PendingSyncs counts the syncs and session moves that wait on this leader.
+	PendingSyncs int
 	Activity
 }
 
@@ -39,7 +41,8 @@ func (r *Replica) Status() Status {
 		Mode: c.mode, InMode: c.Clock.Elapsed() - c.activity.modeAt, Zxid: max(tree.Zxid(), c.State.EpochStart),
 		Znodes: tree.NodeCount(), Ephemerals: tree.EphemeralCount(), Sessions: tree.SessionCount(), DataSize: tree.DataSize(),
 		Digest: tree.Digest(), DigestZxid: tree.Zxid(), DigestMismatches: c.digests.mismatches,
-		Members: c.node.Members(), Searching: c.node.Searching(), LeaderID: -1, Learners: c.node.Progress(), Activity: c.activity,
+		Members: c.node.Members(), Searching: c.node.Searching(), LeaderID: -1, Learners: c.node.Progress(),
+		PendingSyncs: c.node.Barriers(), Activity: c.activity,
 	}
 	if c.mode >= Leader {
 		status.LeaderID = c.node.LeaderID()

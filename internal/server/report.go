@@ -31,7 +31,7 @@ type Report struct {
 	Uptime  time.Duration
 	Traffic session.Stats
 
-	Connections, Watches, LocalSessions, PendingSyncs int
+	Connections, Watches, LocalSessions int
 	// Refused counts the connections over maxClientCnxns or maxCnxns.
 	Refused int64
 }
@@ -41,7 +41,6 @@ func (s *Server) Report() *Report {
 	r := &Report{
 		Status: s.Replica.Status(), ID: s.Config.ServerID, Uptime: s.Hub.Clock.Elapsed(),
 		Watches: s.Hub.WatchCount(), LocalSessions: s.Hub.LocalSessions(), Refused: s.counters.refused.Load(),
-		PendingSyncs: s.Replica.PendingSyncs(),
 	}
 	r.Traffic, r.Connections = s.Stats()
 	return r
