@@ -47,7 +47,7 @@ func TestStoresFromKeytoolAndOpenSSL(t *testing.T) {
 	check(t, err)
 	whoAmI := func(program *launch.Program, key, trust string) (subject, addr string) {
 		_, addr = standalone(t, program, launch.Config{Lines: stores("ssl.", key, trust)}, true)
-		conn := dial(t, addr, &tls.Config{Certificates: []tls.Certificate{*own}, RootCAs: trusted, ServerName: "127.0.0.1"})
+		conn := dial(t, addr, &tls.Config{Certificates: []tls.Certificate{*own}, RootCAs: trusted.Pool, ServerName: "127.0.0.1"})
 		_, subject, _ = strings.Cut(string(call(t, conn, protocol.OpWhoAmI, nil).Body), "x509")
 		subject, _, _ = strings.Cut(subject, "DC=org")
 		return subject, addr

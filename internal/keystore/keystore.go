@@ -42,24 +42,25 @@ func (s Store) Key() (*tls.Certificate, error) {
 	return pair, nil
 }
 
+// Trust is what a trust store vouches for.
+type Trust struct {
+	Pool *x509.CertPool
+	// LeavesOutAnIssuer marks a PKCS12 store that holds a key's issuer once, so that
+	// Pool lacks it. Java would trust it if it were an entry of its own.
+	LeavesOutAnIssuer bool
+}
+
 // Trusted returns the store's certificates.
-func (s Store) Trusted() (*x509.CertPool, error) {
+func (s Store) Trusted() (Trust, error) {
 	found, err := s.read(false)
 	if err != nil {
-		return nil, fmt.Errorf("trust store %s: %w", s.Path, err)
+		return Trust{}, fmt.Errorf("trust store %s: %w", s.Path, err)
 	}
 	pool := x509.NewCertPool()
 	for _, certificate := range found.certificates {
 		pool.AddCert(certificate)
 	}
-	return pool, nil
-}
-
-// LeavesOutAnIssuer reports a PKCS12 store that holds a key's issuer once, so that
-// Trusted lacks it. Java would trust it if it were an entry of its own.
-func (s Store) LeavesOutAnIssuer() bool {
-	found, err := s.read(false)
-	return err == nil && found.lostIssuer
+	return Trust{Pool: pool, LeavesOutAnIssuer: found.lostIssuer}, nil
 }
 
 func (s Store) read(withKey bool) (found contents, err error) {

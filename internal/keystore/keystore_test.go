@@ -70,7 +70,7 @@ func TestFormats(t *testing.T) {
 		if pair := must(store.Key()); !pair.Leaf.Equal(own.Certificate) || len(pair.Certificate) != 2 {
 			t.Errorf("%s: got %v in a chain of %d", format, pair.Leaf.Subject, len(pair.Certificate))
 		}
-		if _, err := own.Certificate.Verify(x509.VerifyOptions{Roots: must(store.Trusted())}); err != nil {
+		if _, err := own.Certificate.Verify(x509.VerifyOptions{Roots: must(store.Trusted()).Pool}); err != nil {
 			t.Errorf("%s: %v", format, err)
 		}
 		wantError(t, Store{Path: store.Path, Password: password + "x"}, "wrong password")
@@ -88,9 +88,9 @@ func TestAKeyInAPKCS12TrustStoreDoesNotVouchForItsIssuer(t *testing.T) {
 	own, stranger := ca.Issue("own"), ca.Issue("stranger")
 	for copies := 1; copies <= 2; copies++ {
 		data := must(pkcs12.Modern.Encode(own.Key, own.Certificate, slices.Repeat([]*x509.Certificate{ca.Certificate}, copies), password))
-		store := Store{Path: write(t, data), Password: password}
-		_, err := stranger.Certificate.Verify(x509.VerifyOptions{Roots: must(store.Trusted())})
-		if trusted := copies == 2; (err == nil) != trusted || store.LeavesOutAnIssuer() == trusted {
+		trust := must(Store{Path: write(t, data), Password: password}.Trusted())
+		_, err := stranger.Certificate.Verify(x509.VerifyOptions{Roots: trust.Pool})
+		if trusted := copies == 2; (err == nil) != trusted || trust.LeavesOutAnIssuer == trusted {
 			t.Errorf("with the issuer there %d times: %v", copies, err)
 		}
 	}

@@ -54,10 +54,12 @@ func (e *Endpoint) load() (err error) {
 		return err
 	}
 	if e.settings.TrustStore.Path != "" {
-		if next.trusted, err = e.settings.TrustStore.Trusted(); err != nil {
+		trust, err := e.settings.TrustStore.Trusted()
+		if err != nil {
 			return err
 		}
-		if e.settings.TrustStore.LeavesOutAnIssuer() {
+		next.trusted = trust.Pool
+		if trust.LeavesOutAnIssuer {
 			e.log.Warn().Str("trustStore", e.settings.TrustStore.Path).
 				Msg("this PKCS12 trust store holds a key, whose issuer is not trusted; to trust it, use a store with no key")
 		}
