@@ -10,7 +10,6 @@ import "hash/maphash"
 type index struct {
 	seed   maphash.Seed
 	tables [1 << tableBits]table
-	count  int
 }
 
 type table struct {
@@ -71,13 +70,18 @@ func (x *index) Add(hash uint32, id ID) {
 	}
 	t.place(indexEntry{hash, id})
 	t.count++
-	x.count++
 }
 
 // Remove forgets a number that is in the index.
 func (x *index) Remove(hash uint32, id ID) {
 	x.tables[tableNumber(hash)].remove(hash, id)
-	x.count--
+}
+
+func (x *index) count() (total int) {
+	for i := range x.tables {
+		total += x.tables[i].count
+	}
+	return total
 }
 
 func (x *index) close() {

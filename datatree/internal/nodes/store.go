@@ -76,7 +76,7 @@ func (s *Store) Close() {
 }
 
 // Len returns the number of nodes.
-func (s *Store) Len() int { return s.index.count }
+func (s *Store) Len() int { return s.index.count() }
 
 // Limit returns a bound above every ID in use.
 func (s *Store) Limit() ID { return ID(s.slots.cells.len) }
