@@ -21,6 +21,11 @@ const (
 	jvmTerminated = 128 + 15
 )
 
+// FrugalJVM returns flags that trade peak speed for a cheap start, for JVMs that are short-lived or mostly asleep.
+func FrugalJVM() []string {
+	return []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"}
+}
+
 // Apache fetches a version of Apache ZooKeeper into the user's cache directory,
 // unless it is there. GOZK_MAVEN_REPOSITORY names a mirror of Maven Central.
 func Apache(version string) (*Program, error) {

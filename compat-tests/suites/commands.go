@@ -29,8 +29,3 @@ func output(ctx context.Context, program string, args ...string) (string, error)
 	}
 	return strings.TrimSpace(string(out)), nil
 }
-
-// lightJVM spares the CPU: these JVMs are short-lived and mostly asleep.
-func lightJVM() []string {
-	return []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"}
-}

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gozk/gozk/compat-tests/launch"
 )
 
 // testClass is what Surefire, which runs Curator's tests in its own build, takes for one.
@@ -75,7 +77,7 @@ func (c *curator) findClasses(jar string) error {
 func (c *curator) units() []string { return slices.Sorted(maps.Keys(c.classes)) }
 
 func (c *curator) command(ctx context.Context, unit string, on server, dir string) *exec.Cmd {
-	args := append(lightJVM(), "-ea", "-Xmx1g", "-Djava.io.tmpdir="+dir,
+	args := append(launch.FrugalJVM(), "-ea", "-Xmx1g", "-Djava.io.tmpdir="+dir,
 		"-Djunit.jupiter.execution.timeout.default=5m",
 		"-Dorg.slf4j.simpleLogger.log.org.apache.zookeeper=warn", "-Dorg.slf4j.simpleLogger.showDateTime=true")
 	for _, opened := range []string{"lang", "math", "util", "util.concurrent", "net", "text"} {

@@ -42,7 +42,7 @@ func prepareGoZookeeper(ctx context.Context, dir string, p programs) (suite, err
 	}
 	// Apache's own script is not on Maven Central. The tests use one verb of it.
 	script := fmt.Sprintf("#!/bin/sh\nexec java %s $SERVER_JVMFLAGS -cp '%s:%s' org.apache.zookeeper.server.quorum.QuorumPeerMain \"$2\"\n",
-		strings.Join(lightJVM(), " "), dir, p.apache.ClassPath)
+		strings.Join(launch.FrugalJVM(), " "), dir, p.apache.ClassPath)
 	return g, os.WriteFile(filepath.Join(dir, "zkServer.sh"), []byte(script), 0o700)
 }
 

@@ -21,7 +21,7 @@ type Ensemble struct {
 // StartEnsemble returns once all three serve. flags are system properties.
 func StartEnsemble(t *testing.T, program *launch.Program, flags ...string) *Ensemble {
 	t.Helper()
-	members, err := launch.New(t.TempDir(), launch.Config{Voters: 3, JVMFlags: append(frugalJVM(), flags...)})
+	members, err := launch.New(t.TempDir(), launch.Config{Voters: 3, JVMFlags: append(launch.FrugalJVM(), flags...)})
 	Check(t, err)
 	t.Cleanup(func() {
 		members.Close()

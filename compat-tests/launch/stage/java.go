@@ -9,11 +9,6 @@ import (
 	"github.com/gozk/gozk/compat-tests/launch"
 )
 
-// frugalJVM trades peak speed for a cheap start.
-func frugalJVM() []string {
-	return []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"}
-}
-
 // Java is a class path and a directory to run in.
 type Java struct{ classPath, dir string }
 
@@ -25,7 +20,7 @@ func CompileJava(t *testing.T, pinsFile string, sources ...string) Java {
 	Check(t, err)
 	dir := t.TempDir()
 	args := []string{"-Xlint:all", "-Werror", "-proc:none", "-cp", jars, "-d", dir}
-	for _, flag := range frugalJVM() {
+	for _, flag := range launch.FrugalJVM() {
 		args = append(args, "-J"+flag)
 	}
 	Run(t, "javac", append(args, sources...)...)
@@ -36,7 +31,7 @@ func CompileJava(t *testing.T, pinsFile string, sources ...string) Java {
 // to its home, temporary or working directory goes when the test ends.
 func (j Java) Command(args ...string) *exec.Cmd {
 	flags := []string{"-Xmx512m", "-Duser.home=" + j.dir, "-Djava.io.tmpdir=" + j.dir, "-cp", j.classPath}
-	cmd := exec.Command("java", slices.Concat(frugalJVM(), flags, args)...)
+	cmd := exec.Command("java", slices.Concat(launch.FrugalJVM(), flags, args)...)
 	cmd.Dir = j.dir
 	return cmd
 }
