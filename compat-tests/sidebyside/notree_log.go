@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gozk/gozk/internal/nudge"
 	"github.com/gozk/gozk/internal/storage/vfs"
 	"github.com/gozk/gozk/jute"
 )
@@ -45,11 +46,11 @@ type waiter struct {
 // An outbox passes on all that has gathered since the last time.
 type outbox struct {
 	pending []byte
-	wake    chan struct{}
+	wake    nudge.Nudge
 }
 
 func (l *noTreeLog) newOutbox(write func([]byte) error) *outbox {
-	o := &outbox{wake: make(chan struct{}, 1)}
+	o := &outbox{wake: nudge.New()}
 	go func() {
 		var batch []byte
 		for range o.wake {
@@ -70,10 +71,7 @@ func (l *noTreeLog) newOutbox(write func([]byte) error) *outbox {
 
 func (o *outbox) put(b []byte) {
 	o.pending = append(o.pending, b...)
-	select {
-	case o.wake <- struct{}{}:
-	default:
-	}
+	o.wake.Send()
 }
 
 func (o *outbox) say(kind int32, position int64, writes []byte) {
