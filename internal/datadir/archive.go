@@ -53,8 +53,7 @@ func readBackup(ctx context.Context, f *os.File, bar *progress.Bar) (*Source, er
 	if err != nil {
 		return nil, err
 	}
-	magic := make([]byte, 4)
-	if _, _ = f.ReadAt(magic, 0); string(magic) == "ZKSN" || string(magic) == "ZKLG" {
+	if storage.IsLogOrSnapshot(f) {
 		return nil, fmt.Errorf("%s is one snapshot or log, not a backup: name its data directory, or restore a snapshot with --snapshot", f.Name())
 	}
 	bar.Bytes("verifying", info.Size())

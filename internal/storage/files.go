@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -46,6 +47,15 @@ func decodeFileHeader(header []byte, magic int32) (valid, own bool) {
 	kind, version, id := d.Int32(), d.Int32(), d.Int64()
 	valid = kind == magic && version == formatVersion
 	return valid, valid && id == ownDatabaseID
+}
+
+// IsLogOrSnapshot reports whether f starts with the magic number of either.
+func IsLogOrSnapshot(f io.ReaderAt) bool {
+	var start [4]byte
+	n, _ := f.ReadAt(start[:], 0)
+	d := jute.NewDecoder(start[:n])
+	magic := d.Int32()
+	return magic == logMagic || magic == snapshotMagic
 }
 
 // A file is a log, named by its first zxid, or a snapshot, named by its last.
