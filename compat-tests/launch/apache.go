@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+
+	"github.com/gozk/gozk/internal/orphan"
 )
 
 // The versions of Apache ZooKeeper that can be fetched.
@@ -56,13 +58,13 @@ func Apache(version string) (*Program, error) {
 // Apache's class path. It logs to standard error.
 func (p *Program) Java(ctx context.Context, jvmFlags []string, main string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "java", slices.Concat(jvmFlags, []string{"-cp", p.ClassPath, main}, args)...)
-	cmd.SysProcAttr = dieWithParent()
+	cmd.SysProcAttr = orphan.DieWithParent()
 	return cmd
 }
 
 // ZkCli returns a command that runs zkCli against addr, logging only errors.
 // With no args it takes commands from standard input.
 func (p *Program) ZkCli(ctx context.Context, addr string, args ...string) *exec.Cmd {
-	flags := []string{"-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"}
+	flags := append(FrugalJVM(), "-Dorg.slf4j.simpleLogger.defaultLogLevel=error")
 	return p.Java(ctx, flags, "org.apache.zookeeper.ZooKeeperMain", append([]string{"-server", addr}, args...)...)
 }

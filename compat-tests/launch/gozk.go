@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/gozk/gozk/internal/orphan"
 )
 
 // keepBuilds is how long a binary stays in the cache after it was last built.
@@ -31,7 +33,7 @@ func GozkAt(binary string) *Program {
 	return &Program{Name: "gozk", Binary: binary, server: func(configFile string, jvmFlags []string) *exec.Cmd {
 		cmd := exec.Command(binary, "server", configFile)
 		cmd.Env = append(os.Environ(), "JVMFLAGS="+strings.Join(jvmFlags, " "), "SERVER_JVMFLAGS=")
-		cmd.SysProcAttr = dieWithParent()
+		cmd.SysProcAttr = orphan.DieWithParent()
 		return cmd
 	}}
 }

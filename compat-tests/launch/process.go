@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+
+	"github.com/gozk/gozk/internal/orphan"
 )
 
 // A Process is a child that is reaped as soon as it exits.
@@ -19,7 +21,7 @@ type Process struct {
 // StartProcess starts cmd. On Linux it dies with this process, unless cmd has
 // a SysProcAttr that says otherwise.
 func StartProcess(cmd *exec.Cmd) (*Process, error) {
-	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, dieWithParent())
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, orphan.DieWithParent())
 	p := &Process{cmd: cmd, done: make(chan struct{})}
 	started := make(chan error)
 	go func() {

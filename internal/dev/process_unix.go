@@ -8,11 +8,13 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"github.com/gozk/gozk/internal/orphan"
 )
 
 // prepare returns the way to signal cmd once it runs, with its group if it has its own.
 func prepare(cmd *exec.Cmd, ownGroup bool) (send func(syscall.Signal) error) {
-	cmd.SysProcAttr = dieWithParent()
+	cmd.SysProcAttr = orphan.DieWithParent()
 	cmd.SysProcAttr.Setpgid = ownGroup
 	return func(signal syscall.Signal) error {
 		if ownGroup {

@@ -1,8 +1,0 @@
-//go:build !linux
-
-package launch
-
-import "syscall"
-
-// Only Linux can tie a child's life to its parent's.
-func dieWithParent() *syscall.SysProcAttr { return nil }
