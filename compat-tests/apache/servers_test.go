@@ -50,7 +50,7 @@ func newServer(t *testing.T, lines ...string) *launch.Member {
 			"DigestAuthenticationProvider.superDigest=" + auth.DigestID([]byte(superCredential)),
 		}, lines...),
 		// Apache hashes paths and passwords in the JVM's default charset.
-		JVMFlags: []string{neverSweep, "-Dfile.encoding=UTF-8", "-XX:TieredStopAtLevel=1"},
+		JVMFlags: append(launch.FrugalJVM(), neverSweep, "-Dfile.encoding=UTF-8"),
 	})
 	check(t, err)
 	t.Cleanup(ensemble.Close)

@@ -30,7 +30,7 @@ func TestCommandsAgainstApache(t *testing.T) {
 	must(err)
 	e, err := launch.New(t.TempDir(), launch.Config{
 		Voters: 3, Lines: []string{"snapCount=10", "preAllocSize=256", "initLimit=60", "syncLimit=60"},
-		JVMFlags: []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx256m"},
+		JVMFlags: append(launch.FrugalJVM(), "-Xmx256m"),
 	})
 	must(err)
 	defer e.Close()

@@ -46,13 +46,12 @@ func newCluster(t *testing.T, version string, config launch.Config) *cluster {
 	config.Lines = append([]string{
 		"tickTime=500", "initLimit=120", "syncLimit=120", fmt.Sprint("maxSessionTimeout=", longSession.Milliseconds()),
 	}, config.Lines...)
-	config.JVMFlags = []string{
-		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xshare:auto", "-Xmx256m",
+	config.JVMFlags = append(launch.FrugalJVM(), "-Xmx256m",
 		"-Dzookeeper.extendedTypesEnabled=true", "-Dznode.container.checkIntervalMs=200",
-		"-Dzookeeper.DigestAuthenticationProvider.superDigest=" + digestID(superUser),
+		"-Dzookeeper.DigestAuthenticationProvider.superDigest="+digestID(superUser),
 		"-Dzookeeper.fastleader.maxNotificationInterval=2000", "-Dorg.slf4j.simpleLogger.showDateTime=true",
 		"-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
-	}
+	)
 	c.Ensemble, err = launch.New(t.TempDir(), config)
 	c.must(err)
 	t.Cleanup(func() {

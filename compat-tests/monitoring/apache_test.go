@@ -87,7 +87,7 @@ func differences(has, lacks survey, documented []string) (facts []string) {
 func takeSurvey(t *testing.T, program *launch.Program, snapshot *[]byte) survey {
 	s := survey{}
 	for _, shape := range []launch.Config{{}, {Voters: 2, Observers: 1}} {
-		shape.JVMFlags = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx256m"}
+		shape.JVMFlags = append(launch.FrugalJVM(), "-Xmx256m")
 		e, _ := start(t, program, shape, func(*launch.Member) []string { return []string{"initLimit=60", "syncLimit=60"} })
 		for _, m := range e.Members {
 			conn, err := m.WaitSession(t.Context())

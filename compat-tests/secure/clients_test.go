@@ -17,7 +17,8 @@ func TestPermissionsAgreeWithApache(t *testing.T) { testPermissions(t, apache(t)
 
 func TestStoresFromKeytoolAndOpenSSL(t *testing.T) {
 	w := workshop{t, t.TempDir()}
-	const request, keytool = "openssl req -x509 -days 2 -newkey rsa:2048 ", "keytool -J" + quickJVM + " -noprompt "
+	keytool := "keytool -J" + strings.Join(launch.FrugalJVM(), " -J") + " -noprompt "
+	const request = "openssl req -x509 -days 2 -newkey rsa:2048 "
 	const signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:false "
 	w.run(request + "-nodes -keyout ca.key -out ca.pem -subj /CN=authority")
 	w.run(request + signed + "-passout pass:hunter2 -keyout server.key -out server.crt -subj /CN=server -addext subjectAltName=IP:127.0.0.1,DNS:localhost")
@@ -27,7 +28,7 @@ func TestStoresFromKeytoolAndOpenSSL(t *testing.T) {
 	w.run("openssl pkcs12 -export -in server.crt -inkey server.key -passin pass:hunter2 -certfile ca.pem -out server.p12 -passout pass:hunter2")
 	w.run(keytool + "-importcert -file ca.pem -keystore trust.p12 -storepass hunter2")
 	w.run(keytool + "-importcert -file ca.pem -keystore trust.jks -storetype JKS -storepass hunter2")
-	const convert = keytool + "-importkeystore -srckeystore server.p12 -srcstorepass hunter2 -deststorepass hunter2 "
+	convert := keytool + "-importkeystore -srckeystore server.p12 -srcstorepass hunter2 -deststorepass hunter2 "
 	w.run(convert + "-destkeystore server.jks -deststoretype JKS")
 	w.run(convert + "-destkeystore both.jks") // PKCS12, whatever its name
 	w.run(keytool + "-importcert -alias ca -file ca.pem -keystore both.jks -storepass hunter2")

@@ -34,7 +34,7 @@ func TestMixedEnsembleOverKerberosAndTLS(t *testing.T) {
 
 // testMixed puts Apache between two gozk ids, so that each side dials and each leads.
 func testMixed(t *testing.T, lines, flags []string) {
-	ensemble := prepare(t, launch.Config{Voters: 3, Lines: lines, JVMFlags: append(flags, quickJVM)})
+	ensemble := prepare(t, launch.Config{Voters: 3, Lines: lines, JVMFlags: append(launch.FrugalJVM(), flags...)})
 	low, middle, high := ensemble.Members[0], ensemble.Members[1], ensemble.Members[2]
 	join := func(m *launch.Member, program *launch.Program) *launch.Member {
 		check(t, m.Start(program))

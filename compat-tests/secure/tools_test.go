@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,10 +17,7 @@ import (
 	"github.com/gozk/gozk/compat-tests/launch"
 )
 
-const (
-	realm    = "GOZK.TEST"
-	quickJVM = "-XX:TieredStopAtLevel=1"
-)
+const realm = "GOZK.TEST"
 
 func apache(t *testing.T) *launch.Program {
 	program, err := launch.Apache(launch.ApacheLatest)
@@ -55,7 +53,7 @@ func (w workshop) run(line string, more ...string) {
 func zkCli(t *testing.T, addr string, flags []string, commands ...string) string {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	flags = append([]string{quickJVM, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"}, flags...)
+	flags = slices.Concat(launch.FrugalJVM(), []string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"}, flags)
 	cmd := apache(t).Java(ctx, flags, "org.apache.zookeeper.ZooKeeperMain", "-server", addr)
 	cmd.Stdin = strings.NewReader(strings.Join(commands, "\n") + "\nquit\n")
 	out, _ := cmd.CombinedOutput() // the status is the last command's

@@ -81,10 +81,10 @@ func (c Config) launch() launch.Config {
 	if c.Reconfig {
 		lines = append(lines, "reconfigEnabled=true", "standaloneEnabled=false", "skipACL=yes")
 	}
-	return launch.Config{Voters: len(c.Kinds), Lines: lines, JVMFlags: []string{
-		"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx256m", "-Dzookeeper.fastleader.maxNotificationInterval=2000",
+	return launch.Config{Voters: len(c.Kinds), Lines: lines, JVMFlags: append(launch.FrugalJVM(),
+		"-Xmx256m", "-Dzookeeper.fastleader.maxNotificationInterval=2000",
 		"-Dorg.slf4j.simpleLogger.showDateTime=true", "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
-	}}
+	)}
 }
 
 // Has reports whether some server is of a kind.
