@@ -1,6 +1,8 @@
 package stage
 
 import (
+	"io"
+	"log"
 	"slices"
 	"strings"
 	"testing"
@@ -64,15 +66,11 @@ func (e *Ensemble) KillLeader() {
 // Visit opens a session of the test's own, which has seen every earlier write.
 func (e *Ensemble) Visit(visit func(*zk.Conn)) {
 	e.t.Helper()
-	conn, _, err := zk.Connect([]string{e.leader().Addr}, 40*time.Second, zk.WithLogInfo(false), zk.WithLogger(silence{}))
+	conn, _, err := zk.Connect([]string{e.leader().Addr}, 40*time.Second, zk.WithLogger(log.New(io.Discard, "", 0)))
 	Check(e.t, err)
 	defer conn.Close()
 	visit(conn)
 }
-
-type silence struct{}
-
-func (silence) Printf(string, ...any) {}
 
 // Data returns a znode's data, or the text of the error.
 func (e *Ensemble) Data(path string) (text string) {
