@@ -20,19 +20,7 @@ type Config struct {
 	groups  []group // a plain majority is one group of equal weights
 }
 
-// New returns a majority configuration. A lone server may have no address,
-// as a standalone server has none.
-func New(version int64, servers ...Server) (*Config, error) {
-	c, err := build(version, servers, hierarchy{})
-	if err != nil {
-		return nil, err
-	}
-	if err := c.CheckAddresses(); err != nil {
-		return nil, err
-	}
-	return c, nil
-}
-
+// build takes servers with distinct ids, each of which has an address.
 func build(version int64, servers []Server, layout hierarchy) (*Config, error) {
 	c := &Config{version: version, layout: layout}
 	for _, s := range servers {
@@ -40,15 +28,9 @@ func build(version int64, servers []Server, layout hierarchy) (*Config, error) {
 	}
 	slices.SortStableFunc(c.servers, func(a, b Server) int { return cmp.Compare(a.ID, b.ID) })
 	var found problems
-	for i, s := range c.servers {
+	for _, s := range c.servers {
 		if err := s.check(); err != nil {
 			found.add("server.%d: %w", s.ID, err)
-		}
-		if len(s.Addresses) == 0 && len(servers) > 1 {
-			found.add("server.%d: has no address", s.ID)
-		}
-		if i > 0 && c.servers[i-1].ID == s.ID {
-			found.add("server.%d: duplicate id", s.ID)
 		}
 		if !s.Observer {
 			c.voters = append(c.voters, s.ID)

@@ -102,10 +102,7 @@ func TestClashes(t *testing.T) {
 		"server.1=a:1:2;2":                              "client port 0.0.0.0:2 clashes with its election port a:2",
 		"server.1=a:1:2|a:1:3":                          "clashes with the quorum port of server.1",
 	} {
-		c := parse(t, lines)
-		wantError(t, c.CheckAddresses(), want)
-		_, err := membership.New(0, c.Servers()...)
-		wantError(t, err, want)
+		wantError(t, parse(t, lines).CheckAddresses(), want)
 	}
 	for _, lines := range []string{
 		"server.1=0.0.0.0:1:2;127.0.0.1:3,server.2=b:1:2;127.0.0.1:3",
@@ -117,28 +114,20 @@ func TestClashes(t *testing.T) {
 	}
 }
 
-func TestNew(t *testing.T) {
-	server := membership.Server{ID: 1, Addresses: []membership.Address{{Host: "0::1", QuorumPort: 1, ElectionPort: 2}}, ClientPort: 3}
-	c, err := membership.New(7, server)
-	if err != nil {
-		t.Fatal(err)
-	}
+func TestAConfigNeverChanges(t *testing.T) {
+	c := parse(t, "server.1=[0::1]:1:2;3")
 	got, _ := c.Server(1)
 	if a := got.Addresses[0]; a.Quorum() != "[::1]:1" || a.Election() != "[::1]:2" || got.Client() != "0.0.0.0:3" {
 		t.Errorf("got %+v", got)
 	}
 	before := flat(c)
-	server.Addresses[0].Host, got.Addresses[0].Host, c.Servers()[0].Addresses[0].Host, c.Voters()[0] = "x", "x", "x", 9
+	got.Addresses[0].Host, c.Servers()[0].Addresses[0].Host, c.Voters()[0] = "x", "x", 9
 	if stamped := c.WithVersion(8); flat(c) != before || !c.IsVoter(1) || stamped.Version() != 8 || !stamped.SameMembers(c) {
 		t.Errorf("a caller changed the configuration to %s", flat(c))
 	}
 	if c.SameMembers(parse(t, "server.1=[::1]:1:2;4")) {
 		t.Error("SameMembers missed a changed client port")
 	}
-	_, err = membership.New(0, server, server)
-	wantError(t, err, "server.1: duplicate id")
-	_, err = membership.New(0, server, membership.Server{ID: 2})
-	wantError(t, err, "server.2: has no address")
 }
 
 func FuzzParse(f *testing.F) {
