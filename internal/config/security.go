@@ -173,27 +173,6 @@ func (l *loader) settleSchemes() {
 	}
 }
 
-func text(p *string) value {
-	return value{func(e entry) error { *p = e.value; return nil }, func() string { return *p }}
-}
-
-func secret(p *string) value {
-	return value{text(p).set, func() string { return strings.Repeat("*", 8*min(len(*p), 1)) }}
-}
-
-func splitList(text string) (items []string) {
-	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-func list(p *[]string) value {
-	return value{func(e entry) error { *p = splitList(e.value); return nil }, func() string { return strings.Join(*p, ",") }}
-}
-
 // exactlyTrue follows Apache, since a guess would change who a principal is.
 func (l *loader) exactlyTrue(p *bool) value {
 	return l.switchedBy(p, map[bool]string{true: "true", false: "false"})

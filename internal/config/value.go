@@ -182,10 +182,10 @@ func (l *loader) words(p *[]string) value {
 	known := strings.Fields("* conf cons crst dirs dump envi gtmk hash isro mntr ruok srst srvr stat stmk wchc wchp wchs")
 	return value{
 		set: func(e entry) error {
-			for word := range strings.SplitSeq(e.value, ",") {
-				if word = strings.TrimSpace(word); slices.Contains(known, word) {
+			for _, word := range splitList(e.value) {
+				if slices.Contains(known, word) {
 					*p = append(*p, word)
-				} else if word != "" {
+				} else {
 					l.warn(e, "%.80q is not a four-letter word; expected a list such as ruok,mntr or *", word)
 				}
 			}
@@ -205,4 +205,25 @@ func secretDigest(p *string) value {
 		},
 		get: secret(p).get,
 	}
+}
+
+func text(p *string) value {
+	return value{func(e entry) error { *p = e.value; return nil }, func() string { return *p }}
+}
+
+func secret(p *string) value {
+	return value{text(p).set, func() string { return strings.Repeat("*", 8*min(len(*p), 1)) }}
+}
+
+func splitList(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func list(p *[]string) value {
+	return value{func(e entry) error { *p = splitList(e.value); return nil }, func() string { return strings.Join(*p, ",") }}
 }

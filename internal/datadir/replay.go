@@ -1,11 +1,9 @@
 package datadir
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math"
-	"time"
 
 	"github.com/gozk/gozk/datatree"
 	"github.com/gozk/gozk/internal/storage"
@@ -164,31 +162,4 @@ func LoadSnapshot(in io.Reader) (*State, error) {
 	})
 	r.Epoch = r.Tree.Zxid().Epoch()
 	return &r.State, nil
-}
-
-// ZxidAt returns the last transaction before the first one that is later than t.
-func (s *Source) ZxidAt(t time.Time) (protocol.Zxid, error) {
-	var before, after protocol.Zxid
-	found := errors.New("found")
-	s.bar.Bytes("searching", totalSize(s.logs()))
-	err := s.eachRecord(0, End, func(zxid protocol.Zxid, txn []byte) error {
-		d := jute.NewDecoder(txn)
-		if protocol.DecodeTxnHeader(&d).TimeMs > t.UnixMilli() {
-			after = zxid
-			return found
-		}
-		before = zxid
-		return nil
-	})
-	if err != nil && !errors.Is(err, found) {
-		return 0, err
-	}
-	unlogged := after != 0 && !after.Follows(before)
-	for _, f := range s.Files {
-		unlogged = unlogged || after == 0 && f.Zxid > before
-	}
-	if before == 0 || unlogged {
-		return 0, fmt.Errorf("the logs do not cover %s", t.Format(time.RFC3339Nano))
-	}
-	return before, nil
 }
