@@ -151,5 +151,5 @@ func (d directory) load() (node.Options, error) {
 }
 
 func (d directory) wipe() error {
-	return os.RemoveAll(filepath.Join(d.path, "version-2"))
+	return os.RemoveAll(filepath.Join(d.path, storage.VersionDir))
 }

@@ -128,12 +128,7 @@ func (q query) znode() (reply object) {
 }
 
 func describeZnode(node datatree.Node, from int) object {
-	stat, acl := node.Stat(), slices.Clone(node.ACL())
-	for i, entry := range acl {
-		if entry.Scheme == "digest" {
-			acl[i].ID = auth.UserName(entry.Identity) + ":x"
-		}
-	}
+	stat, acl := node.Stat(), auth.HideHashes(node.ACL())
 	stamp := func(ms int64) string { return time.UnixMilli(ms).UTC().Format(time.RFC3339) }
 	return object{
 		"children": append([]string{}, node.ChildPage(from, pageSize)...), "total": stat.NumChildren, "data": preview(node.Data()),

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gozk/gozk/internal/replica"
 	"github.com/gozk/gozk/internal/server"
+	"github.com/gozk/gozk/internal/storage"
 )
 
 // snapshot fails with a status other than 200, so that no script keeps an error as its backup.
@@ -66,7 +67,7 @@ func (w patientWriter) Write(p []byte) (int, error) {
 }
 
 func (c *call) lastSnapshot() object {
-	entries, err := os.ReadDir(filepath.Join(c.service.Config.DataDir, "version-2"))
+	entries, err := os.ReadDir(filepath.Join(c.service.Config.DataDir, storage.VersionDir))
 	if err != nil {
 		return c.fail(http.StatusOK, "cannot list the data directory")
 	}

@@ -85,3 +85,14 @@ func LoggedName(cfg *config.Config, identity protocol.Identity) string {
 	}
 	return name
 }
+
+// HideHashes returns a copy of acl as it is shown to those who may not change it.
+func HideHashes(acl []protocol.ACL) []protocol.ACL {
+	acl = slices.Clone(acl)
+	for i, entry := range acl {
+		if entry.Scheme == "digest" {
+			acl[i].ID = UserName(entry.Identity) + ":x"
+		}
+	}
+	return acl
+}
