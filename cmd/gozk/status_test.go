@@ -17,6 +17,19 @@ func TestStatusOfAStandaloneServer(t *testing.T) {
 	c.fails(exitUnreachable, server.Addr, "status")
 }
 
+func TestStatusIsNotDownForWantOfCredentials(t *testing.T) {
+	t.Parallel()
+	enforced := zktest.WithConfig("enforce.auth.enabled=true", "enforce.auth.schemes=digest")
+	c := cli{t: t, dir: t.TempDir(), server: zktest.NewServer(t, enforced).Addr}
+	wantTexts(t, c.ok("status"), "healthy", "authentication required")
+
+	// Without the membership, nothing can be promised of an ensemble.
+	c = c.at(strings.Join(zktest.NewEnsemble(t, 3, enforced).Addrs(), ","))
+	wantTexts(t, c.fails(exitDegraded, "/zookeeper/config", "status"), "leader", "authentication required")
+	c.fails(exitDegraded, "must not stop", "status", "--ok-to-stop", "1")
+	c.ok("status", "--ok-to-stop", "1", "--digest", "user:password")
+}
+
 func TestStatusFollowsAnEnsembleDown(t *testing.T) {
 	t.Parallel()
 	e := zktest.NewEnsemble(t, 3, zktest.WithObservers(1), zktest.WithConfig("4lw.commands.whitelist=srvr"))

@@ -2,6 +2,7 @@ package status
 
 import (
 	"context"
+	"errors"
 	"net"
 	"slices"
 	"strconv"
@@ -58,7 +59,10 @@ func (m *Member) greet(ctx context.Context, target remote.Target) {
 	}
 	if err != nil {
 		m.Problem = err.Error()
-		return
+		// A server that keeps its membership from this client has still granted the session.
+		if !errors.Is(err, protocol.ErrAuthRequired) && !errors.Is(err, protocol.ErrNoAuth) {
+			return
+		}
 	}
 	m.granted, m.serverByte = true, byte(session.ID()>>56)
 	// A standalone server may still hold the membership of an earlier life.
