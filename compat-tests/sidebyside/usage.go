@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/compat-tests/launch"
+	"github.com/gozk/gozk/internal/storage"
 )
 
 // procStatus returns a number from Linux's account of the process.
@@ -43,7 +44,7 @@ func descriptors(m *launch.Member) (float64, error) {
 }
 
 func dataFiles(m *launch.Member) ([]fs.DirEntry, error) {
-	return os.ReadDir(filepath.Join(m.DataDir(), "version-2"))
+	return os.ReadDir(filepath.Join(m.DataDir(), storage.VersionDir))
 }
 
 func diskBytes(m *launch.Member) (total float64, err error) {

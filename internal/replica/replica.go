@@ -148,7 +148,6 @@ func (r *Replica) syncLog() {
 				must(err)
 				r.core.activity.noteSync(began, ended)
 			})
-			r.core.Store.Evict()
 		case <-r.done:
 			return
 		}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/gozk/gozk/internal/storage"
 	"github.com/gozk/gozk/internal/version"
 )
 
@@ -41,7 +42,7 @@ func (s *Server) Settings() []Field {
 }
 
 func versionDir(dir string) string {
-	absolute, _ := filepath.Abs(filepath.Join(dir, "version-2"))
+	absolute, _ := filepath.Abs(filepath.Join(dir, storage.VersionDir))
 	return absolute
 }
 

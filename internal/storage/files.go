@@ -13,8 +13,10 @@ import (
 	"github.com/gozk/gozk/protocol"
 )
 
+// VersionDir is the directory, inside dataDir and dataLogDir, that holds the files.
+const VersionDir = "version-2"
+
 const (
-	versionDir     = "version-2"
 	logPrefix      = "log."
 	snapshotPrefix = "snapshot."
 
@@ -123,7 +125,7 @@ type DamageError struct {
 
 func (e *DamageError) Error() string {
 	return fmt.Sprintf("%s, offset %d: %s; restore the files from a backup, or, if the rest of the ensemble is healthy, "+
-		"move this server's %s directories away so that it copies the data from the leader", e.Path, e.Offset, e.Problem, versionDir)
+		"move this server's %s directories away so that it copies the data from the leader", e.Path, e.Offset, e.Problem, VersionDir)
 }
 
 func damage(path string, offset int64, format string, args ...any) error {

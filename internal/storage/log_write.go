@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"time"
 
 	"github.com/gozk/gozk/internal/storage/vfs"
 	"github.com/gozk/gozk/protocol"
@@ -125,6 +124,9 @@ func (s *Store) resumeLog(log *logFile) (err error) {
 	if w.file, err = s.fs.Edit(log.path); err != nil {
 		return err
 	}
+	if !s.opts.NoSync {
+		w.file = vfs.ForSyncedAppends(w.file)
+	}
 	w.log, w.fresh = log, false
 	w.filled, err = w.file.Size()
 	return err
@@ -166,7 +168,6 @@ func (s *Store) commitBatch() error {
 	if fresh {
 		s.logs = append(s.logs, log)
 	}
-	s.cached.extend(w.file, log.end, end)
 	log.extend(w.last, end)
 	s.durable.Store(int64(w.last))
 	s.mu.Unlock()
@@ -209,9 +210,6 @@ func (s *Store) writeSynced(b []byte, offset int64) error {
 func (s *Store) syncLog() error {
 	if s.opts.NoSync {
 		return nil
-	}
-	if s.opts.OnSync != nil {
-		defer func(start time.Time) { s.opts.OnSync(time.Since(start)) }(time.Now())
 	}
 	return s.writer.file.Sync()
 }

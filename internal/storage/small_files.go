@@ -82,7 +82,7 @@ func (s *Store) ReadState(name string) ([]byte, error) { return readState(s.fs, 
 
 // ReadState is [Store.ReadState] for a real directory, which may be in use.
 func ReadState(dataDir, name string) ([]byte, error) {
-	return readState(vfs.OS(), filepath.Join(dataDir, versionDir, ownPrefix+name))
+	return readState(vfs.OS(), filepath.Join(dataDir, VersionDir, ownPrefix+name))
 }
 
 func readState(fs vfs.FS, path string) ([]byte, error) {

@@ -17,7 +17,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/rs/zerolog"
 
@@ -46,7 +45,6 @@ type Options struct {
 	RetainCount    int // snapshots that purging keeps; 3 if zero
 	Purge          PurgeMode
 	Log            zerolog.Logger
-	OnSync         func(time.Duration) // if set, hears how long each log sync took
 }
 
 // A Store is one server's files. Call Recover before anything else.
@@ -83,7 +81,6 @@ type catalog struct {
 	readers   map[*LogReader]bool
 	drafts    map[*SnapshotWriter]bool
 	draftID   int
-	cached    cached
 	closed    bool
 }
 
@@ -98,13 +95,7 @@ func Open(opts Options) (*Store, error) {
 	if opts.RetainCount <= 0 {
 		opts.RetainCount = defaultRetainCount
 	}
-	s := &Store{
-		opts:    opts,
-		fs:      opts.FS,
-		snapDir: filepath.Join(opts.DataDir, versionDir),
-		logDir:  filepath.Join(cmp.Or(opts.LogDir, opts.DataDir), versionDir),
-		catalog: catalog{readers: map[*LogReader]bool{}, drafts: map[*SnapshotWriter]bool{}},
-	}
+	s := newStore(opts)
 	if s.fs == vfs.OS() && sameDirectory(s.snapDir, s.logDir) {
 		s.logDir = s.snapDir
 	}
@@ -114,6 +105,17 @@ func Open(opts Options) (*Store, error) {
 		}
 	}
 	return s, nil
+}
+
+// newStore touches no file.
+func newStore(opts Options) *Store {
+	return &Store{
+		opts:    opts,
+		fs:      opts.FS,
+		snapDir: filepath.Join(opts.DataDir, VersionDir),
+		logDir:  filepath.Join(cmp.Or(opts.LogDir, opts.DataDir), VersionDir),
+		catalog: catalog{readers: map[*LogReader]bool{}, drafts: map[*SnapshotWriter]bool{}},
+	}
 }
 
 func (s *Store) dirs() []string { return slices.Compact([]string{s.snapDir, s.logDir}) }

@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/klauspost/compress/snappy/xerial"
 
@@ -213,8 +212,13 @@ func TestSyncRefusesWhatRecoveryWould(t *testing.T) {
 
 func TestSyncsPerBatch(t *testing.T) {
 	syncs, opts := 0, memOptions()
-	opts.OnSync = func(time.Duration) { syncs++ }
 	f := started(t, opts)
+	opts.FS.(*vfs.Mem).SetHook(func(op, path string) error {
+		if op == "sync" && strings.Contains(path, logPrefix) {
+			syncs++
+		}
+		return nil
+	})
 	for _, test := range []struct{ records, size, want int }{
 		{1, 50, 1}, {900, 330, 1}, {3, maxUnsynced * 2 / 3, 3}, {1, maxUnsynced * 5 / 2, 3},
 	} {

@@ -11,9 +11,6 @@ import (
 	"github.com/gozk/gozk/protocol"
 )
 
-// VersionDir is the directory, inside dataDir and dataLogDir, that holds the files.
-const VersionDir = versionDir
-
 // maxListings bounds how often a purge can make OpenView start over.
 const maxListings = 10
 
@@ -61,12 +58,7 @@ func OpenView(opts Options) (*View, error) {
 }
 
 func (v *View) open(opts Options) error {
-	s := &Store{
-		opts:    opts,
-		fs:      opts.FS,
-		snapDir: filepath.Join(opts.DataDir, versionDir),
-		logDir:  filepath.Join(cmp.Or(opts.LogDir, opts.DataDir), versionDir),
-	}
+	s := newStore(opts)
 	logs, snapshots, err := s.listFiles()
 	if err != nil {
 		return err

@@ -44,10 +44,6 @@ type Entry struct {
 	Size int64
 }
 
-// An Evicter is a File that can drop synced bytes from the system's cache.
-// It may be called during Close, and after.
-type Evicter interface{ Evict(offset, size int64) }
-
 // A File is an open file. Its content and size are durable only after Sync.
 type File interface {
 	io.ReaderAt
@@ -56,6 +52,16 @@ type File interface {
 	Size() (int64, error)
 	Truncate(size int64) error
 	Sync() error
+}
+
+// ForSyncedAppends returns what to use in place of f if it will only be written at
+// the end of its content, with a Sync after each write. Zeros may then follow that
+// content. It spares a real file the system's cache, which costs more than the disk does.
+func ForSyncedAppends(f File) File {
+	if onDisk, ok := f.(osFile); ok {
+		return onDisk.direct()
+	}
+	return f
 }
 
 // TempPath returns where the file at path is prepared.
