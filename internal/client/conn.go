@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/bufpool"
+	"github.com/gozk/gozk/internal/rawsock"
 	"github.com/gozk/gozk/internal/tlsbatch"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
@@ -83,8 +84,11 @@ func (d Dialer) open(ctx context.Context, addr string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, defaultTimeout)
 	defer cancel()
 	socket, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, "tcp", addr)
-	if err != nil || d.TLS == nil {
-		return socket, err
+	if err != nil {
+		return nil, err
+	}
+	if socket = rawsock.Wrap(socket); d.TLS == nil {
+		return socket, nil
 	}
 	settings := d.TLS.Clone()
 	if settings.ServerName == "" {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/accept"
+	"github.com/gozk/gozk/internal/rawsock"
 )
 
 // A port is an address to listen on, and what for.
@@ -59,7 +60,7 @@ func (n *Network) bind() (errs []error) {
 			unproved := newLobby(n.Log)
 			accept.Loop(listener, n.Log, func(conn net.Conn) {
 				leaveLobby := unproved.enter(conn)
-				n.workers.Go(func() { serve(conn, leaveLobby) })
+				n.workers.Go(func() { serve(rawsock.Wrap(conn), leaveLobby) })
 			})
 		})
 	}

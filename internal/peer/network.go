@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/gozk/gozk/internal/nudge"
+	"github.com/gozk/gozk/internal/rawsock"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/quorum"
 	"github.com/gozk/gozk/quorum/membership"
@@ -166,5 +167,5 @@ func (n *Network) dial(ctx context.Context, addresses []string) (winner net.Conn
 	if winner == nil {
 		return nil, "", fmt.Errorf("no address answered: %w", errors.Join(errs...))
 	}
-	return winner, address, nil
+	return rawsock.Wrap(winner), address, nil
 }

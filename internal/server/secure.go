@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gozk/gozk/internal/accept"
+	"github.com/gozk/gozk/internal/rawsock"
 	"github.com/gozk/gozk/internal/tlsconn"
 )
 
@@ -17,20 +18,21 @@ func (s *Server) ServeSecure(listener net.Listener) {
 	defer s.mu.Unlock()
 	s.secureListener = listener
 	s.workers.Go(func() {
-		accept.Loop(listener, s.Log, func(conn net.Conn) {
-			limitUnsent(conn)
-			s.accept(s.TLS.Wrap(conn), false)
-		})
+		accept.Loop(listener, s.Log, func(conn net.Conn) { s.accept(s.TLS.Wrap(tuned(conn)), false) })
 	})
 }
 
 // acceptOnPlainPort takes TLS too if the port is unified.
 func (s *Server) acceptOnPlainPort(conn net.Conn) {
-	limitUnsent(conn)
-	if s.Config.ClientTLS.Unified {
+	if conn = tuned(conn); s.Config.ClientTLS.Unified {
 		conn = s.TLS.Wrap(conn)
 	}
 	s.accept(conn, true)
+}
+
+func tuned(conn net.Conn) net.Conn {
+	limitUnsent(conn)
+	return rawsock.Wrap(conn)
 }
 
 // secure runs the TLS handshake, if the port has one. It reports whether to go
