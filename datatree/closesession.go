@@ -91,7 +91,7 @@ func (t *Tree) closeSession(listed []protocol.Step, h *protocol.TxnHeader) {
 			text = t.store.AppendPath(text, id)
 			paths = append(paths, text[start:])
 		}
-		t.store.Prefetch(paths, false)
+		t.Prefetch(paths, false)
 		for _, path := range paths {
 			_ = t.delete(path, h)
 		}

@@ -45,6 +45,9 @@ func NewPending(t *Tree) *Pending {
 // Applied tells the view that the tree has applied everything up to zxid.
 func (p *Pending) Applied(zxid protocol.Zxid) { p.overlay.forget(zxid) }
 
+// Prefetch is [Tree.Prefetch] for a run of Prepares.
+func (p *Pending) Prefetch(paths [][]byte) { p.tree.store.Prefetch(paths, false, p.overlay.newest) }
+
 // Prepare yields the transaction for a request: an error transaction if it fails.
 // A createSession's body is its timeout, and a deleteContainer's is the bare path.
 func (p *Pending) Prepare(b []byte, r *Request) []byte {

@@ -176,7 +176,7 @@ func (t *Tree) Find(path []byte) (Node, bool) {
 // Prefetch loads the znodes at paths into the processor's cache, and has no other
 // effect. A Find in a large tree mostly waits for memory; called before a run of
 // Finds, Prepares or Applies, Prefetch waits once for them all.
-func (t *Tree) Prefetch(paths [][]byte, withData bool) { t.store.Prefetch(paths, withData) }
+func (t *Tree) Prefetch(paths [][]byte, withData bool) { t.store.Prefetch(paths, withData, nil) }
 
 func storedPath(path []byte) []byte {
 	if string(path) == "/" {

@@ -36,9 +36,11 @@ func (r peerEvents) Packets(link *peer.Link, packets []quorum.Packet) {
 		r.stepped.Wait()
 	}
 	r.stepLocked(func() {
-		r.core.prefetchForwarded(packets)
-		node := r.core.Node()
-		for _, p := range packets {
+		node, fetched := r.core.Node(), 0
+		for i, p := range packets {
+			if i == fetched {
+				fetched += r.core.prefetchForwarded(packets[i:])
+			}
 			node.Receive(link, p)
 		}
 		node.LinkActive(link)

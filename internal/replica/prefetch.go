@@ -7,16 +7,39 @@ import (
 )
 
 // Checking or applying a write mostly waits for its znode to come from memory.
-// These fetch a batch's znodes together first.
+// These fetch the znodes of the next few writes together first.
 
-// applyAhead is how many znodes of open transactions are fetched at a time.
-const applyAhead = 64
+// fetchAhead znodes are fetched at a time. Many more would leave the cache before their turn.
+const fetchAhead = 64
 
-func (c *Core) prefetchRequests(requests []Request) {
-	for i := range requests {
-		c.paths = protocol.AppendRequestPaths(c.paths, requests[i].Op, requests[i].Body)
+// prefetchRequests returns how many requests it has covered.
+func (c *Core) prefetchRequests(requests []Request) (covered int) {
+	if c.lead == nil {
+		return len(requests)
 	}
-	c.prefetch(false)
+	for ; covered < len(requests) && len(c.paths) < fetchAhead; covered++ {
+		c.paths = protocol.AppendRequestPaths(c.paths, requests[covered].Op, requests[covered].Body)
+	}
+	c.lead.pending.Prefetch(c.paths)
+	c.dropPaths()
+	return covered
+}
+
+// prefetchForwarded returns how many packets it has covered.
+func (c *Core) prefetchForwarded(packets []quorum.Packet) (covered int) {
+	if c.lead == nil {
+		return len(packets)
+	}
+	for ; covered < len(packets) && len(c.paths) < fetchAhead; covered++ {
+		if p := &packets[covered]; p.Type == quorum.Request {
+			d := jute.NewDecoder(p.Data)
+			r, _ := decodeForwarded(&d)
+			c.paths = protocol.AppendRequestPaths(c.paths, r.Op, r.Body)
+		}
+	}
+	c.lead.pending.Prefetch(c.paths)
+	c.dropPaths()
+	return covered
 }
 
 func (c *Core) prefetchOpen(applying quorum.Txn) {
@@ -24,28 +47,14 @@ func (c *Core) prefetchOpen(applying quorum.Txn) {
 		return
 	}
 	c.paths = protocol.AppendTxnPaths(c.paths, applying.Data)
-	for open := c.node.Open(); len(open) > 0 && len(c.paths) < applyAhead; open = open[1:] {
+	for open := c.node.Open(); len(open) > 0 && len(c.paths) < fetchAhead; open = open[1:] {
 		c.paths, c.prefetchedTo = protocol.AppendTxnPaths(c.paths, open[0].Data), open[0].Zxid
 	}
-	c.prefetch(true)
+	c.State.Tree.Prefetch(c.paths, true)
+	c.dropPaths()
 }
 
-func (c *Core) prefetchForwarded(packets []quorum.Packet) {
-	if c.lead == nil {
-		return
-	}
-	for i := range packets {
-		if p := &packets[i]; p.Type == quorum.Request {
-			d := jute.NewDecoder(p.Data)
-			r, _ := decodeForwarded(&d)
-			c.paths = protocol.AppendRequestPaths(c.paths, r.Op, r.Body)
-		}
-	}
-	c.prefetch(false)
-}
-
-func (c *Core) prefetch(withData bool) {
-	c.State.Tree.Prefetch(c.paths, withData)
+func (c *Core) dropPaths() {
 	clear(c.paths)
 	c.paths = c.paths[:0]
 }

@@ -66,7 +66,8 @@ func (r *recovery) Prefetch(txns [][]byte) {
 	for _, txn := range txns {
 		r.paths = protocol.AppendTxnPaths(r.paths, txn)
 	}
-	r.prefetch(true)
+	r.State.Tree.Prefetch(r.paths, true)
+	r.dropPaths()
 }
 
 func (r *recovery) Replay(zxid protocol.Zxid, txn []byte) error {

@@ -12,11 +12,11 @@ func (c *Core) Submit(origin Origin, requests []Request) {
 	if c.mode < Standalone || origin.Closed() {
 		return
 	}
-	if c.lead != nil {
-		c.prefetchRequests(requests)
-	}
-	nowMs := c.Clock.UnixMilli()
+	nowMs, fetched := c.Clock.UnixMilli(), 0
 	for i := range requests {
+		if i == fetched {
+			fetched += c.prefetchRequests(requests[i:])
+		}
 		r := &requests[i]
 		if c.draining() {
 			return

@@ -11,14 +11,15 @@ const (
 // Prefetch reads what Find, and maybe Data, would for each path. A lookup is
 // three loads, each needing the one before. Taking each load for many paths in
 // turn, in a loop that does little else, lets the processor overlap their cache misses.
-func (s *Store) Prefetch(paths [][]byte, withData bool) {
+// Buckets, unless nil, is a table of the caller's that the low bits of Hash index.
+func (s *Store) Prefetch(paths [][]byte, withData bool, buckets []uint32) {
 	// A lone path has nothing to overlap with.
 	for start := 0; start+1 < len(paths); start += prefetchBatch {
-		s.prefetch(paths[start:min(start+prefetchBatch, len(paths))], withData)
+		s.prefetch(paths[start:min(start+prefetchBatch, len(paths))], withData, buckets)
 	}
 }
 
-func (s *Store) prefetch(paths [][]byte, withData bool) {
+func (s *Store) prefetch(paths [][]byte, withData bool, buckets []uint32) {
 	var hashRoom [prefetchBatch]uint32
 	hashes := hashRoom[:len(paths)]
 	for i, path := range paths {
@@ -27,6 +28,9 @@ func (s *Store) prefetch(paths [][]byte, withData bool) {
 	var sum byte
 	for _, hash := range hashes {
 		sum += byte(s.index.entry(hash, 0).id)
+	}
+	for i := 0; i < len(hashes) && buckets != nil; i++ {
+		sum += byte(buckets[hashes[i]&uint32(len(buckets)-1)])
 	}
 	var slotRoom [prefetchBatch]*slot
 	slots := slotRoom[:0]
