@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/md5"
 	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -103,7 +104,10 @@ func (d directives) proof(method, password string) []byte {
 	if authzid, ok := d["authzid"]; ok {
 		session += ":" + authzid
 	}
-	hash := func(parts ...string) string { return fmt.Sprintf("%x", md5.Sum([]byte(strings.Join(parts, ":")))) }
+	hash := func(parts ...string) string {
+		sum := md5.Sum([]byte(strings.Join(parts, ":")))
+		return hex.EncodeToString(sum[:])
+	}
 	return []byte(hash(hash(session), d["nonce"], firstUse, d["cnonce"], "auth", hash(method, d["digest-uri"])))
 }
 

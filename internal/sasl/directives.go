@@ -39,7 +39,7 @@ func parseDirectives(token []byte) (directives, error) {
 }
 
 func cutQuoted(text string) (value, rest string, closed bool) {
-	var plain []byte
+	plain := make([]byte, 0, 64)
 	for i := 0; i < len(text); i++ {
 		if text[i] == '"' {
 			return string(plain), text[i+1:], true
@@ -55,9 +55,9 @@ func cutQuoted(text string) (value, rest string, closed bool) {
 // String quotes each value and ends it with a comma.
 func (d directives) String() string {
 	var b strings.Builder
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	for _, name := range slices.Sorted(maps.Keys(d)) {
-		b.WriteString(name + `="` + escape.Replace(d[name]) + `",`)
+		escaped := strings.ReplaceAll(strings.ReplaceAll(d[name], `\`, `\\`), `"`, `\"`)
+		b.WriteString(name + `="` + escaped + `",`)
 	}
 	return b.String()
 }
