@@ -126,6 +126,19 @@ func (t *Tree) Zxid() protocol.Zxid { return t.zxid }
 // AdvanceTo raises Zxid with no transaction.
 func (t *Tree) AdvanceTo(zxid protocol.Zxid) { t.zxid = max(t.zxid, zxid) }
 
+// NewestChange returns the highest zxid in any znode's stat.
+func (t *Tree) NewestChange() protocol.Zxid {
+	var newest int64
+	var m nodes.Meta
+	for id := nodes.Root; id < t.store.Limit(); id++ {
+		if t.store.Live(id) {
+			t.store.ReadMeta(id, &m)
+			newest = max(newest, m.Mzxid, m.Pzxid)
+		}
+	}
+	return protocol.Zxid(newest)
+}
+
 // Digest returns ZooKeeper's tree digest, or 0 under Options.NoDigest.
 func (t *Tree) Digest() uint64 { return t.digest.sum }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gozk/gozk/datatree"
 	"github.com/gozk/gozk/internal/datadir"
 )
 
@@ -92,7 +93,7 @@ func (o *restoreOptions) run(t *tool) error {
 func (o *restoreOptions) load(t *tool) (state *datadir.State, err error) {
 	if o.snapshot {
 		err = t.withInput(t.args[0], func(in io.Reader) error {
-			state, err = datadir.LoadSnapshot(in)
+			state, err = datadir.LoadSnapshot(in, datatree.Options{})
 			return err
 		})
 		return state, err

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gozk/gozk/compat-tests/launch"
+	"github.com/gozk/gozk/datatree"
 	"github.com/gozk/gozk/internal/auth"
 	"github.com/gozk/gozk/internal/datadir"
 	"github.com/gozk/gozk/protocol"
@@ -129,7 +130,7 @@ func TestAStreamedSnapshotLoads(t *testing.T) {
 			do(t, conn, create(path, protocol.Persistent))
 			s.want(http.StatusOK, `"error" : null`, "/commands/snapshot?streaming=false", asSuper)
 			_, body := s.get("/commands/snapshot?streaming=true", asSuper)
-			state, err := datadir.LoadSnapshot(strings.NewReader(body))
+			state, err := datadir.LoadSnapshot(strings.NewReader(body), datatree.Options{})
 			check(t, err)
 			if node, ok := state.Tree.Find([]byte(path)); !ok || string(node.Data()) != "value" {
 				t.Errorf("the snapshot lacks %s", path)

@@ -36,17 +36,22 @@ func (c *call) restore() object {
 	}
 	control := http.NewResponseController(c.writer)
 	_ = control.SetWriteDeadline(time.Time{})
-	state, err := datadir.LoadSnapshot(patientReader{c.request.Body, control})
+	state, err := datadir.LoadSnapshot(patientReader{c.request.Body, control}, s.Replica.TreeOptions())
 	if err != nil {
 		return c.fail(http.StatusBadRequest, err.Error())
 	}
-	defer state.Tree.Close()
+	restoration := &replica.Restoration{Tree: state.Tree}
+	defer func() {
+		if !restoration.Taken {
+			state.Tree.Close()
+		}
+	}()
 	_ = control.SetReadDeadline(time.Time{}) // or else it would cancel the request
 
 	from := state.Tree.Zxid()
-	zxid, err := c.install(state)
-	for tries := 1; tries < restoreTries && errors.Is(err, replica.ErrOvertaken); tries++ {
-		zxid, err = c.install(state)
+	zxid, err := c.install(restoration, state.Epoch)
+	for tries := 1; tries < restoreTries && !restoration.Taken && errors.Is(err, replica.ErrOvertaken); tries++ {
+		zxid, err = c.install(restoration, state.Epoch)
 	}
 	if err != nil {
 		s.Log.Error().Err(err).Str("client", c.request.RemoteAddr).Msg("a restore failed")
@@ -60,19 +65,19 @@ func (c *call) restore() object {
 	return object{"last_zxid": int64(zxid)}
 }
 
-// install moves the state above every zxid that a client has seen.
-func (c *call) install(state *datadir.State) (protocol.Zxid, error) {
+// install moves the tree above every zxid that a client has seen, here or at its source.
+func (c *call) install(from *replica.Restoration, sourceEpoch int64) (protocol.Zxid, error) {
 	ctx, now := c.request.Context(), c.service.Replica.Status()
-	epoch := ownEpoch(max(state.Epoch, now.Zxid.Epoch())+datadir.EpochMargin, now.Members, c.service.Config.ServerID)
+	epoch := ownEpoch(max(sourceEpoch, now.Zxid.Epoch())+datadir.EpochMargin, now.Members, c.service.Config.ServerID)
 	if epoch > datadir.MaxEpoch {
 		return 0, fmt.Errorf("%w: epoch %d leaves no room for elections", replica.ErrCannotRestore, epoch)
 	}
 	zxid := protocol.EpochStart(epoch)
-	if err := datadir.Renew(state.Tree, zxid, now.Members); err != nil {
+	if err := datadir.Renew(from.Tree, zxid, now.Members); err != nil {
 		return 0, err
 	}
-	return zxid, c.service.Replica.Restore(ctx, zxid, func(store *storage.Store) (*storage.SnapshotWriter, error) {
-		return datadir.Draft(ctx, state.Tree, store, nil)
+	return zxid, c.service.Replica.Restore(ctx, from, func(store *storage.Store) (*storage.SnapshotWriter, error) {
+		return datadir.Draft(ctx, from.Tree, store, nil)
 	})
 }
 

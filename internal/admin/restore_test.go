@@ -165,3 +165,11 @@ func TestRestoreWaitsUntilEveryMemberIsKnownToBeGozk(t *testing.T) {
 	s.restore(snapshotOf(t), http.StatusConflict, asSuper)
 	s.wantOnly(0, "")
 }
+
+func TestARestoredTreeFollowsTheServersSettings(t *testing.T) {
+	s := newServer(t, "extendedTypesEnabled=true")
+	s.restore(snapshotOf(t), http.StatusOK, asSuper)
+	withTTL := create("/after", protocol.PersistentTTL)
+	withTTL.Code, withTTL.TTL = protocol.OpCreateTTL, time.Hour.Milliseconds()
+	do(t, s.dial(), withTTL)
+}

@@ -147,8 +147,8 @@ func (s *Source) epoch() int64 {
 
 // LoadSnapshot builds a state from the bytes of one uncompressed snapshot, such
 // as an admin server streams.
-func LoadSnapshot(in io.Reader) (*State, error) {
-	r := &replayer{until: End}
+func LoadSnapshot(in io.Reader, options datatree.Options) (*State, error) {
+	r := &replayer{options: options, until: End}
 	r.Reset()
 	if err := storage.ReadSnapshot(in, r); err != nil {
 		r.Tree.Close()
@@ -156,10 +156,7 @@ func LoadSnapshot(in io.Reader) (*State, error) {
 	}
 	// With no log to repair it, a snapshot that Apache took under writes cannot
 	// match its digest, so that is not compared.
-	r.Tree.AdvanceTo(r.exactAt)
-	measure(r.Tree, func(_ []byte, _ int, _ Subtree, stat *protocol.Stat) {
-		r.Tree.AdvanceTo(max(stat.Mzxid, stat.Pzxid))
-	})
+	r.Tree.AdvanceTo(max(r.exactAt, r.Tree.NewestChange()))
 	r.Epoch = r.Tree.Zxid().Epoch()
 	return &r.State, nil
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/gozk/gozk/datatree"
 	"github.com/gozk/gozk/jute"
-	"github.com/gozk/gozk/protocol"
 )
 
 // A Subtree is the size of a znode and all below it.
@@ -17,9 +16,8 @@ type Subtree struct {
 }
 
 // measure visits each znode after its children. It leaves the Subtree's Path unset.
-func measure(tree *datatree.Tree, visit func(path []byte, depth int, size Subtree, stat *protocol.Stat)) {
+func measure(tree *datatree.Tree, visit func(path []byte, depth int, size Subtree)) {
 	var path []byte
-	var stat protocol.Stat
 	var descend func(depth int) Subtree
 	descend = func(depth int) Subtree {
 		node, _ := tree.Find(path)
@@ -33,8 +31,7 @@ func measure(tree *datatree.Tree, visit func(path []byte, depth int, size Subtre
 				size.Znodes, size.Bytes, path = size.Znodes+child.Znodes, size.Bytes+child.Bytes, path[:parent]
 			}
 		}
-		stat = own
-		visit(path, depth, size, &stat)
+		visit(path, depth, size)
 		return size
 	}
 	descend(0)
@@ -46,7 +43,7 @@ func largest(tree *datatree.Tree, count, maxDepth int) []Subtree {
 	if count <= 0 {
 		return top
 	}
-	measure(tree, func(path []byte, depth int, size Subtree, _ *protocol.Stat) {
+	measure(tree, func(path []byte, depth int, size Subtree) {
 		if depth == 0 || depth > maxDepth || len(top) == count && size.Bytes <= top[count-1].Bytes {
 			return
 		}

@@ -19,11 +19,19 @@ var (
 	ErrOvertaken = fmt.Errorf("%w: another election or restore came first", ErrCannotRestore)
 )
 
-// Restore makes a snapshot the history of the whole ensemble, and returns once a
-// quorum has it. Draft writes that snapshot while the server still serves. Its
-// zxid is the start of an epoch far above the current one, which no other member
-// may choose.
-func (r *Replica) Restore(ctx context.Context, zxid protocol.Zxid, draft func(*storage.Store) (*storage.SnapshotWriter, error)) error {
+// A Restoration is a tree to restore. It has the replica's TreeOptions, and its zxid
+// is the start of an epoch far above the current one, which no other member may choose.
+type Restoration struct {
+	Tree *datatree.Tree
+	// Taken is set once the tree is the replica's, even if the restore then fails.
+	// The caller may no longer use or close it.
+	Taken bool
+}
+
+// Restore makes a tree the history of the whole ensemble, and returns once a
+// quorum has it. Draft writes its snapshot while the server still serves.
+func (r *Replica) Restore(ctx context.Context, from *Restoration, draft func(*storage.Store) (*storage.SnapshotWriter, error)) error {
+	zxid := from.Tree.Zxid()
 	snapshot, err := draft(r.core.Store)
 	if err != nil {
 		return err
@@ -40,14 +48,13 @@ func (r *Replica) Restore(ctx context.Context, zxid protocol.Zxid, draft func(*s
 	if err := c.checkRestore(zxid); err != nil {
 		return err
 	}
-	var restored *datatree.Tree
 	r.stepLocked(func() {
 		err = c.node.Supersede(zxid, func() {
 			c.setMode(Down)
 			c.endSnapshot()
 			must(snapshot.Install())
-			c.reload()
-			restored = c.State.Tree
+			c.replaceTree(from.Tree)
+			from.Taken, c.digests.fuzzy, c.digests.unhandled = true, false, 0
 		})
 	})
 	if err != nil {
@@ -58,11 +65,11 @@ func (r *Replica) Restore(ctx context.Context, zxid protocol.Zxid, draft func(*s
 	switch {
 	case r.err != nil:
 		return fmt.Errorf("the server stopped during the restore: %w", r.err)
-	case err != nil && restored == nil:
+	case err != nil && !from.Taken:
 		return fmt.Errorf("%w: no quorum elected it: %w", ErrCannotRestore, err)
 	case err != nil:
 		return fmt.Errorf("no quorum has taken the snapshot yet, though one still may: %w", err)
-	case c.State.Tree != restored:
+	case c.State.Tree != from.Tree:
 		return ErrOvertaken
 	}
 	return nil

@@ -9,6 +9,9 @@ import (
 	"github.com/gozk/gozk/datatree"
 )
 
+// TreeOptions returns those of this server's tree.
+func (r *Replica) TreeOptions() datatree.Options { return r.core.treeOptions() }
+
 func (c *Core) treeOptions() datatree.Options {
 	cfg := c.Config
 	// Every write over a soft quota is reported, and a busy client would flood the log.
