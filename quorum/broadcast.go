@@ -7,13 +7,6 @@ import (
 	"github.com/gozk/gozk/quorum/membership"
 )
 
-// A barrier waits for a transaction to commit and for proof of leadership.
-type barrier struct {
-	after protocol.Zxid
-	nonce protocol.Zxid // of the first ping sent after it
-	token any
-}
-
 // NextZxid returns the zxid for the next proposal. There is none unless this
 // server leads, nor while it is about to stop leading.
 func (n *Node) NextZxid() (protocol.Zxid, bool) {
@@ -52,14 +45,6 @@ func (n *Node) Drain() {
 // HasFollowers reports whether a quorum of members is in sync with this leader.
 func (n *Node) HasFollowers(members *membership.Config) bool {
 	return members.IsQuorum(func(id int64) bool { return n.selfOrFollower(id, hasSynced) })
-}
-
-// Barrier asks a serving leader to pass token to the service once everything
-// proposed so far is applied and a quorum has shown that it still follows. The
-// token comes back before any later transaction is committed.
-func (n *Node) Barrier(token any) {
-	lead := n.leader
-	lead.barriers = append(lead.barriers, barrier{after: n.history.last, nonce: lead.nonce + 1, token: token})
 }
 
 func (n *Node) commitAcknowledged() {
@@ -163,29 +148,4 @@ func (n *Node) handOver(leader int64, zxid protocol.Zxid) {
 	n.endRole()
 	n.election.heard = map[int64]Vote{}
 	n.decide(Candidate{ID: leader, Epoch: n.currentEpoch, Zxid: zxid})
-}
-
-func (n *Node) passProvenBarriers() {
-	lead := n.leader
-	for len(lead.barriers) > 0 && lead.barriers[0].after <= n.history.committed {
-		nonce := lead.barriers[0].nonce
-		if !n.Standalone && !n.followerQuorum(func(l *learner) bool { return l.echoed >= nonce }) {
-			break
-		}
-		n.passBarrier()
-	}
-	if waiting := len(lead.barriers); waiting > 0 {
-		newest := lead.barriers[waiting-1]
-		if newest.nonce > lead.nonce && newest.after == n.history.last {
-			n.ping()
-		}
-	}
-}
-
-func (n *Node) passBarrier() {
-	lead := n.leader
-	token := lead.barriers[0].token
-	lead.barriers[0] = barrier{}
-	lead.barriers = lead.barriers[1:]
-	n.host.Service.BarrierPassed(token)
 }

@@ -28,7 +28,7 @@ func (c SystemClock) Elapsed() time.Duration { return time.Since(c.Start) }
 func (SystemClock) UnixMilli() int64 { return time.Now().UnixMilli() }
 
 // A Replica runs a Core. Whichever goroutine has an event steps the core itself,
-// under one lock; the log, snapshots and timers each have a goroutine.
+// under one lock; the log, snapshots and timers have goroutines of their own.
 type Replica struct {
 	network   *peer.Network
 	workers   sync.WaitGroup

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gozk/gozk/datatree"
+	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
 	"github.com/gozk/gozk/quorum"
 )
@@ -94,6 +96,27 @@ func (c *Core) expireSessions() {
 		if !c.draining() {
 			c.Log.Info().Str("session", protocol.SessionName(id)).Msg("session expired")
 			c.order(nil, 0, c.Clock.UnixMilli(), &Request{Session: id, Op: protocol.OpCloseSession})
+		}
+	}
+}
+
+func (c *Core) checkSession(from quorum.Link, r *datatree.Request) {
+	switch r.Type {
+	case protocol.OpCreateSession:
+		d := jute.NewDecoder(r.Body)
+		if timeoutMs := d.Int32(); d.Err() == nil {
+			s := c.lead.open(r.Session, timeoutMs, c.Clock.Elapsed())
+			s.owner, s.claimed, s.closing = from, true, false
+		}
+	case protocol.OpCloseSession:
+		if s := c.lead.sessions[r.Session]; s != nil {
+			s.closing = true
+		}
+	default:
+		code, known := c.lead.check(r.Session, from)
+		r.EphemeralCode = code
+		if known || !c.Config.LocalSessions {
+			r.SessionCode = code
 		}
 	}
 }
