@@ -1,6 +1,9 @@
 package server
 
-import "runtime"
+import (
+	"runtime"
+	"sync"
+)
 
 // Goroutines run in the order that they start. Ten thousand started at once
 // would hold up every other client until the last had run.
@@ -8,22 +11,30 @@ import "runtime"
 // crowdStep senders are started before others get a turn.
 const crowdStep = 32
 
+// A crowd waits for FlushInTurn. Commits add to it, so it does not share the
+// server's lock, which a status report holds while it visits every socket.
+type crowd struct {
+	mu               sync.Mutex
+	waiting          []*socket
+	serving, stopped bool
+}
+
 // FlushInTurn is Flush for one of a crowd.
 func (k *socket) FlushInTurn() {
-	s := k.server
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.stopped {
+	c := &k.server.crowd
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopped {
 		k.Flush()
-	} else if s.crowd = append(s.crowd, k); !s.servingCrowd {
-		s.servingCrowd = true
-		s.workers.Go(s.serveCrowd)
+	} else if c.waiting = append(c.waiting, k); !c.serving {
+		c.serving = true
+		k.server.workers.Go(c.serve)
 	}
 }
 
-func (s *Server) serveCrowd() {
-	for crowd := s.takeCrowd(); len(crowd) > 0; crowd = s.takeCrowd() {
-		for i, k := range crowd {
+func (c *crowd) serve() {
+	for sockets := c.take(); len(sockets) > 0; sockets = c.take() {
+		for i, k := range sockets {
 			if k.Flush(); i%crowdStep == crowdStep-1 {
 				runtime.Gosched()
 			}
@@ -31,11 +42,18 @@ func (s *Server) serveCrowd() {
 	}
 }
 
-func (s *Server) takeCrowd() (crowd []*socket) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	crowd, s.crowd, s.servingCrowd = s.crowd, nil, len(s.crowd) > 0
-	return crowd
+func (c *crowd) take() (sockets []*socket) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	sockets, c.waiting, c.serving = c.waiting, nil, len(c.waiting) > 0
+	return sockets
+}
+
+// stop keeps the crowd from starting a goroutine that the server would not wait for.
+func (c *crowd) stop() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.stopped = true
 }
 
 // closeInTurn closes one connection at a time. Hearing that one has ended costs

@@ -38,6 +38,7 @@ type Server struct {
 	workers     sync.WaitGroup
 	largeFrames *semaphore.Weighted
 	closingTurn sync.Mutex
+	crowd       crowd
 
 	mu             sync.Mutex
 	listener       net.Listener
@@ -45,8 +46,6 @@ type Server struct {
 	stopped        bool
 	sockets        map[*socket]struct{}
 	perSource      map[netip.Addr]int
-	crowd          []*socket // wait for FlushInTurn
-	servingCrowd   bool
 	// departed sums the connections that have closed.
 	departed session.Stats
 	counters counters
@@ -103,6 +102,7 @@ func (s *Server) StopAccepting() {
 // Close ends every connection, after a short attempt to send its replies.
 func (s *Server) Close() {
 	s.StopAccepting()
+	s.crowd.stop()
 	for _, socket := range s.openSockets() {
 		socket.session.Close(nil)
 	}
