@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -57,10 +58,6 @@ func goSet(conn *zk.Conn, path string, value []byte) (right bool, err error) {
 	return err == nil && int(stat.DataLength) == len(value), err
 }
 
-type silentLogger struct{}
-
-func (silentLogger) Printf(string, ...any) {}
-
 func goClientRate(call func(*zk.Conn, string, []byte) (bool, error)) measurer {
 	return func(s *subject, ctx context.Context, length time.Duration) ([]float64, error) {
 		if err := s.createClientZnodes(ctx); err != nil {
@@ -68,7 +65,7 @@ func goClientRate(call func(*zk.Conn, string, []byte) (bool, error)) measurer {
 		}
 		var conns []*zk.Conn
 		for i := range goSessions {
-			conn, _, err := zk.Connect([]string{s.addrs[i%len(s.addrs)]}, longestSession, zk.WithLogger(silentLogger{}))
+			conn, _, err := zk.Connect([]string{s.addrs[i%len(s.addrs)]}, longestSession, zk.WithLogger(log.New(io.Discard, "", 0)))
 			if err != nil {
 				return nil, err
 			}

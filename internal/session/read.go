@@ -3,7 +3,6 @@ package session
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/gozk/gozk/datatree"
@@ -69,13 +68,7 @@ func (c *Conn) visibleACL(acl []protocol.ACL) []protocol.ACL {
 	if c.allowed(acl, protocol.PermAdmin) {
 		return acl
 	}
-	acl = slices.Clone(acl)
-	for i, entry := range acl {
-		if entry.Scheme == "digest" {
-			acl[i].ID = auth.UserName(entry.Identity) + ":x"
-		}
-	}
-	return acl
+	return auth.HideHashes(acl)
 }
 
 // maxMultiReadBytes bounds the one reply that can be many times its request.
