@@ -127,7 +127,7 @@ func inertKeys() []key {
 		connectToLearnerMasterLimit leaderConnectDelayDuringRetryMs multiAddress.reachabilityCheck*
 		leader.* learner.* follower.* observer.* observerMaster.sizeLimit
 		forward_learner_requests_to_commit_processor_disabled
-		client.secure clientCnxnSocket sasl.client* request.timeout disableAutoWatchReset`
+		client.secure clientCnxnSocket sasl.client* request.timeout disableAutoWatchReset jaasLoginRenew`
 	var keys []key
 	for name := range strings.FieldsSeq(names) {
 		keys = append(keys, key{name: name, scope: anywhere})

@@ -26,6 +26,7 @@ func TestBadSecuritySettings(t *testing.T) {
 		secured + "ssl.clientAuth=needed":                                                  "expected one of",
 		secured + "ssl.enabledProtocols=TLSv1.1":                                           "expected TLSv1.2 or TLSv1.3",
 		secured + "ssl.ciphersuites=TLS_RSA_WITH_RC4_128_SHA":                              "lists no suite",
+		secured + "ssl.ciphersuites=TLS_AES_256_GCM_SHA384":                                "so list that too",
 	} {
 		wantProblems(t, files{"zoo.cfg": text}, "", want)
 	}

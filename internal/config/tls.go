@@ -160,11 +160,10 @@ func (l *loader) chooseSuites(listed entry, t *TLS) error {
 	t.MinVersion, t.MaxVersion = slices.Min(versions), slices.Max(versions)
 	if t.MaxVersion == tls.VersionTLS13 && !slices.Contains(t.CipherSuites, tls.TLS_AES_128_GCM_SHA256) {
 		const reason = "in TLS 1.3 gozk picks TLS_AES_128_GCM_SHA256 if the other side offers it, "
-		if t.MaxVersion = t.MinVersion; t.MaxVersion == tls.VersionTLS12 {
-			l.warn(listed, reason+"so only TLS 1.2 is enabled")
-		} else {
-			l.warn(listed, reason+"and will then refuse the connection")
+		if t.MaxVersion = t.MinVersion; t.MaxVersion != tls.VersionTLS12 {
+			return errors.New(reason + "so list that too, or a TLS 1.2 suite")
 		}
+		l.warn(listed, reason+"so only TLS 1.2 is enabled")
 	}
 	return nil
 }
