@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/gozk/gozk/compat-tests/launch"
 	"github.com/gozk/gozk/internal/bench"
@@ -75,18 +76,24 @@ func (c *comparison) timeRestarts(ctx context.Context, m *launch.Member, stop fu
 		if err := stop(); err != nil {
 			return nil, err
 		}
-		took, err := timeStart(ctx, m, m.Program)
+		took, err := timeStartWith(ctx, m, c.largeZnodes)
 		if err != nil {
 			return nil, err
-		}
-		fields, err := m.Srvr()
-		if err != nil {
-			return nil, err
-		}
-		if count, _ := strconv.Atoi(fields["Node count"]); count < c.largeZnodes {
-			return nil, fmt.Errorf("%v serves with only %d of %d znodes", m, count, c.largeZnodes)
 		}
 		times = append(times, float64(took))
 	}
 	return times, nil
+}
+
+// timeStartWith starts a member again, which must then have so many znodes.
+func timeStartWith(ctx context.Context, m *launch.Member, znodes int) (time.Duration, error) {
+	took, err := timeStart(ctx, m, m.Program)
+	if err != nil {
+		return 0, err
+	}
+	fields, err := m.Srvr()
+	if count, _ := strconv.Atoi(fields["Node count"]); err == nil && count < znodes {
+		err = fmt.Errorf("%v serves with only %d of %d znodes", m, count, znodes)
+	}
+	return took, err
 }

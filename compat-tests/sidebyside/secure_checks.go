@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/gozk/gozk/internal/auth"
 	"github.com/gozk/gozk/internal/bench"
@@ -13,24 +12,27 @@ import (
 	"github.com/gozk/gozk/protocol"
 )
 
-// A restriction puts a check on a directory's children, and sees it refuse a request.
-type restriction func(tree *bench.Tree, conn *client.Conn, root string) error
+// A restriction is a check that requests on a tree's znodes must pass.
+type restriction int
+
+const (
+	unrestricted restriction = iota
+	byACL
+	byQuota
+)
 
 // checkCosts compares three gozk servers: an open one, one with ACLs and one with a quota.
 func (c *comparison) checkCosts(ctx context.Context) (*table, error) {
 	var trees []*bench.Tree
-	for _, setup := range []struct {
-		enforceQuota bool
-		restrict     restriction
-	}{{false, nil}, {false, restrictByACL}, {true, restrictByQuota}} {
-		cl, err := c.startCluster(ctx, c.programs[0], 0, fmt.Sprint("enforceQuota=", setup.enforceQuota))
+	for _, r := range []restriction{unrestricted, byACL, byQuota} {
+		cl, err := c.startCluster(ctx, c.programs[0], 0, fmt.Sprint("enforceQuota=", r == byQuota))
 		if err != nil {
 			return nil, err
 		}
 		defer cl.discard()
 		tree, err := cl.fill(ctx, c.znodes, workloadZnodeSize)
-		if err == nil && setup.restrict != nil {
-			err = setup.restrict.apply(ctx, tree)
+		if err == nil {
+			err = r.apply(ctx, tree)
 		}
 		if err != nil {
 			return nil, err
@@ -59,17 +61,21 @@ func (c *comparison) checkCosts(ctx context.Context) (*table, error) {
 	return t, nil
 }
 
+// apply also sees the check refuse a request.
 func (r restriction) apply(ctx context.Context, tree *bench.Tree) error {
+	if r == unrestricted {
+		return nil
+	}
 	conn, err := tree.Dialer.Dial(ctx, tree.Servers[0], client.NewSession(visitTimeout))
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	top, err := childrenOf(conn, "/")
-	if err != nil {
-		return err
+	restrict := restrictByACL
+	if r == byQuota {
+		restrict = restrictByQuota
 	}
-	return cmp.Or(r(tree, conn, "/"+slices.Min(top)), conn.CloseSession()) // bench-... sorts before zookeeper
+	return cmp.Or(restrict(tree, conn, tree.Root()), conn.CloseSession())
 }
 
 func childrenOf(conn *client.Conn, path string) (names []string, err error) {

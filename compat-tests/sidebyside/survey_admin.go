@@ -134,6 +134,20 @@ func (s *subject) restore(ctx context.Context, admin *client.Conn, dir string) (
 	})
 }
 
+// restart times all the servers from exec until they serve the large tree.
+func (s *subject) restart(ctx context.Context, _ *client.Conn, _ string) (time.Duration, error) {
+	members := s.cluster.Members
+	if err := inParallel(len(members), len(members), func(i int) error { return members[i].Terminate() }); err != nil {
+		return 0, err
+	}
+	return timed(func() error {
+		return inParallel(len(members), len(members), func(i int) error {
+			_, err := timeStartWith(ctx, members[i], s.largeShape().znodes)
+			return err
+		})
+	})
+}
+
 // catchUp times a stopped follower from exec until it grants a session.
 func (s *subject) catchUp(ctx context.Context, _ *client.Conn, dir string) (time.Duration, error) {
 	leader, followers, err := s.cluster.roles(ctx)

@@ -15,7 +15,7 @@ const (
 )
 
 // groups lists the survey's rows. Trees stay once they are made, so the bulky ones come last,
-// and so does the restore.
+// and so do the restore and the restart.
 func (c *comparison) groups(servers int) []group {
 	return []group{
 		{
@@ -113,6 +113,8 @@ func (c *comparison) shapeRows() (rows []row) {
 	getAndSet("hot-key", "one hot key: ", load{shape: treeShape{znodes: 1, size: workloadZnodeSize}})
 	getAndSet("small-tree", "1,000 znodes: ", load{shape: treeShape{znodes: 1000, size: workloadZnodeSize}})
 	getAndSet("deep", "100 levels deep: ", load{shape: treeShape{znodes: c.scaled(1000), size: workloadZnodeSize, depth: 100}})
+	getAndSet("acl", "with a digest ACL: ", load{shape: treeShape{znodes: c.scaled(2000), size: workloadZnodeSize, restriction: byACL}})
+	getAndSet("quota", "under a hard quota: ", load{shape: treeShape{znodes: c.scaled(2000), size: workloadZnodeSize, restriction: byQuota}})
 	hundred, wide := treeShape{znodes: c.scaled(2000), size: workloadZnodeSize, listed: 100}, treeShape{znodes: 1, listed: c.scaled(30_000)}
 	rows = append(rows,
 		load{workload: "list-changing", shape: c.usualShape()}.row("list-changing", "1,000 children: ", neverSlower),
@@ -152,6 +154,7 @@ func (c *comparison) largeRows() []row {
 		onLarge("backup", "backup over HTTP", (*subject).backup),
 		catchUp,
 		onLarge("restore", "restore over HTTP", (*subject).restore),
+		onLarge("restart", "restart of every server, after SIGTERM", (*subject).restart),
 	})
 }
 

@@ -15,9 +15,7 @@ import (
 
 const (
 	superuser = benchUser + ":" + benchPassword
-	// Apache keeps its last 500 writes, which may be of 1 MB, and holds two trees in a restore.
-	surveyHeap = "-Xmx3g"
-	jobLimit   = 5 * time.Minute
+	jobLimit  = 10 * time.Minute
 )
 
 // A venue is the processes that a group of rows shares.
@@ -41,7 +39,10 @@ type subject struct {
 	names   int
 }
 
-type treeShape struct{ znodes, size, depth, listed int }
+type treeShape struct {
+	znodes, size, depth, listed int
+	restriction                 restriction
+}
 
 func (v *venue) open(ctx context.Context, g group) error {
 	for _, program := range v.programs {
@@ -73,6 +74,12 @@ func (v *venue) close() {
 	}
 }
 
+// surveyHeap lets Apache keep its last 500 writes, which may be of 1 MB, and hold
+// two large trees in a restore.
+func (o options) surveyHeap() string {
+	return fmt.Sprintf("-Xmx%dg", 2+max(o.largeShape().znodes/1_000_000, 1))
+}
+
 // startSubject shortens the tick and the sweep of containers, so that a row
 // times the work and not the wait for it.
 func (v *venue) startSubject(ctx context.Context, program *launch.Program) (*subject, error) {
@@ -81,7 +88,8 @@ func (v *venue) startSubject(ctx context.Context, program *launch.Program) (*sub
 		voters = 0
 	}
 	cl, err := v.newCluster(voters, "tickTime=200", "initLimit=600", "syncLimit=150", "maxSessionTimeout=60000",
-		"extendedTypesEnabled=true", "reconfigEnabled=true", "admin.enableServer=true", "admin.serverAddress=127.0.0.1",
+		"extendedTypesEnabled=true", "reconfigEnabled=true", "enforceQuota=true",
+		"admin.enableServer=true", "admin.serverAddress=127.0.0.1",
 		"admin.rateLimiterIntervalInMS=0", "DigestAuthenticationProvider.superDigest="+auth.DigestID([]byte(superuser)))
 	if err != nil {
 		return nil, err
@@ -92,7 +100,7 @@ func (v *venue) startSubject(ctx context.Context, program *launch.Program) (*sub
 		m.Lines = append(m.Lines, fmt.Sprint("admin.serverPort=", m.Ports.Spare[0]))
 		m.JVMFlags = append(m.JVMFlags, "-Dznode.container.checkIntervalMs=50", "-Dznode.container.maxPerMinute=2000000000")
 		if program.ClassPath != "" {
-			m.JVMFlags = append(m.JVMFlags, surveyHeap)
+			m.JVMFlags = append(m.JVMFlags, v.surveyHeap())
 		}
 		if err := m.Configure(cl.Members[:voters]); err != nil {
 			return nil, err
@@ -124,7 +132,7 @@ func (s *subject) tree(ctx context.Context, shape treeShape) (*bench.Tree, error
 		return nil, err
 	}
 	s.trees[shape] = tree
-	return tree, nil
+	return tree, shape.restriction.apply(ctx, tree)
 }
 
 // A load is a workload of the generator's on a tree, and perhaps another concurrency than its own.

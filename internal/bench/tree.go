@@ -57,6 +57,9 @@ func Value(size int) []byte {
 	return value
 }
 
+// Root returns the path that Create chose.
+func (t *Tree) Root() string { return t.root }
+
 func (t *Tree) listed() int { return cmp.Or(t.Listed, usualListed) }
 
 // dirs returns the directories under the root, parents first.
