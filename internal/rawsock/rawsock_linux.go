@@ -1,6 +1,7 @@
 package rawsock
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -26,6 +27,9 @@ func Wrap(conn net.Conn) net.Conn {
 	return s
 }
 
+// toldEvery calls in a streak, one is the ordinary kind, so that a flood is preempted.
+const toldEvery = 16
+
 type socket struct {
 	*net.TCPConn
 	raw     syscall.RawConn
@@ -39,6 +43,8 @@ type direction struct {
 	// attempt reports false to wait until the socket is ready.
 	attempt func(fd uintptr) bool
 	errno   syscall.Errno
+	// streak counts the calls since one had to wait.
+	streak uint
 }
 
 func (s *socket) Read(b []byte) (int, error) {
@@ -59,7 +65,9 @@ func (s *socket) transfer(op string, d *direction, poll func(func(uintptr) bool)
 	defer d.mu.Unlock()
 	d.rest = b
 	err := poll(d.attempt)
-	if err == nil && d.errno != 0 {
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		failed.Op = op
+	} else if err == nil && d.errno != 0 {
 		err = &net.OpError{Op: op, Net: "tcp", Source: s.LocalAddr(), Addr: s.RemoteAddr(), Err: os.NewSyscallError(op, d.errno)}
 	}
 	n := len(b) - len(d.rest)
@@ -82,9 +90,15 @@ func (d *direction) send(fd uintptr) bool {
 func (d *direction) call(number, fd, flags uintptr) {
 	var n uintptr
 	for d.errno = unix.EINTR; d.errno == unix.EINTR; {
-		n, _, d.errno = syscall.RawSyscall6(number, fd, uintptr(unsafe.Pointer(&d.rest[0])), uintptr(len(d.rest)), flags, 0, 0)
+		if d.streak++; d.streak%toldEvery == 0 {
+			n, _, d.errno = syscall.Syscall6(number, fd, uintptr(unsafe.Pointer(&d.rest[0])), uintptr(len(d.rest)), flags, 0, 0)
+		} else {
+			n, _, d.errno = syscall.RawSyscall6(number, fd, uintptr(unsafe.Pointer(&d.rest[0])), uintptr(len(d.rest)), flags, 0, 0)
+		}
 	}
 	if d.errno == 0 {
 		d.rest = d.rest[n:]
+	} else {
+		d.streak = 0
 	}
 }

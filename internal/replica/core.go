@@ -163,7 +163,8 @@ func (c *Core) Wake() {
 	}
 }
 
-// WakeEvery returns how soon the next Wake is due.
+// WakeEvery returns how soon the next Wake is due. That also bounds how long the
+// runtime may go without preempting: see package rawsock.
 func (c *Core) WakeEvery() time.Duration {
 	const electing, serving = 5 * time.Millisecond, 100 * time.Millisecond
 	if c.mode < Standalone {
