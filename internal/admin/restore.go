@@ -50,7 +50,7 @@ func (c *call) restore() object {
 
 	from := state.Tree.Zxid()
 	zxid, err := c.install(restoration, state.Epoch)
-	for tries := 1; tries < restoreTries && !restoration.Taken && errors.Is(err, replica.ErrOvertaken); tries++ {
+	for tries := 1; tries < restoreTries && errors.Is(err, replica.ErrOvertaken); tries++ {
 		zxid, err = c.install(restoration, state.Epoch)
 	}
 	if err != nil {

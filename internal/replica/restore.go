@@ -69,8 +69,10 @@ func (r *Replica) Restore(ctx context.Context, from *Restoration, draft func(*st
 		return fmt.Errorf("%w: no quorum elected it: %w", ErrCannotRestore, err)
 	case err != nil:
 		return fmt.Errorf("no quorum has taken the snapshot yet, though one still may: %w", err)
-	case c.State.Tree != from.Tree:
+	case !from.Taken:
 		return ErrOvertaken
+	case c.State.Tree != from.Tree:
+		return errors.New("another leader took over, with or without the snapshot")
 	}
 	return nil
 }
