@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 
@@ -24,6 +25,7 @@ func Wrap(conn net.Conn) net.Conn {
 	}
 	s := &socket{TCPConn: tcp, raw: raw}
 	s.in.attempt, s.out.attempt = s.in.receive, s.out.send
+	s.in.streak, s.out.streak = &s.streak, &s.streak
 	return s
 }
 
@@ -34,6 +36,8 @@ type socket struct {
 	*net.TCPConn
 	raw     syscall.RawConn
 	in, out direction
+	// streak counts the calls since one had to wait, in either direction.
+	streak atomic.Uint32
 }
 
 // A direction holds the state of one Read or Write, which would otherwise be allocated.
@@ -43,8 +47,7 @@ type direction struct {
 	// attempt reports false to wait until the socket is ready.
 	attempt func(fd uintptr) bool
 	errno   syscall.Errno
-	// streak counts the calls since one had to wait.
-	streak uint
+	streak  *atomic.Uint32
 }
 
 func (s *socket) Read(b []byte) (int, error) {
@@ -90,7 +93,7 @@ func (d *direction) send(fd uintptr) bool {
 func (d *direction) call(number, fd, flags uintptr) {
 	var n uintptr
 	for d.errno = unix.EINTR; d.errno == unix.EINTR; {
-		if d.streak++; d.streak%toldEvery == 0 {
+		if d.streak.Add(1)%toldEvery == 0 {
 			n, _, d.errno = syscall.Syscall6(number, fd, uintptr(unsafe.Pointer(&d.rest[0])), uintptr(len(d.rest)), flags, 0, 0)
 		} else {
 			n, _, d.errno = syscall.RawSyscall6(number, fd, uintptr(unsafe.Pointer(&d.rest[0])), uintptr(len(d.rest)), flags, 0, 0)
@@ -99,6 +102,6 @@ func (d *direction) call(number, fd, flags uintptr) {
 	if d.errno == 0 {
 		d.rest = d.rest[n:]
 	} else {
-		d.streak = 0
+		d.streak.Store(0)
 	}
 }
