@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"time"
 
@@ -137,6 +138,8 @@ func (c *comparison) takeTurns(ctx context.Context, r row, subjects []*subject) 
 	}
 	for range rounds {
 		for i, s := range subjects {
+			// Apache does not sync its snapshots, which would reach the disk in another's turn.
+			_ = exec.CommandContext(ctx, "sync").Run() // Windows has none
 			time.Sleep(min(settle, c.round/4))
 			values, err := r.measure(s, ctx, length)
 			if err != nil {

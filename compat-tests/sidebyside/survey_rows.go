@@ -77,7 +77,7 @@ func (c *comparison) sessionRows() (rows []row) {
 	for _, connections := range []int{1, 100, 1000, 10_000} {
 		r := load{"mix", c.usualShape(), c.scaled(connections), 1}.row(fmt.Sprint("connections-", connections), "", "1.5x")
 		if connections > 1000 {
-			r.once, r.stretch = true, 5
+			r.once, r.stretch, r.limit = true, 5, true
 		}
 		rows = append(rows, r)
 	}
@@ -161,7 +161,7 @@ func (c *comparison) largeRows() []row {
 func (c *comparison) latencyRows(name string, shape treeShape) []row {
 	label := " at half of Apache's peak, with snapshots of " + count(shape.znodes) + " znodes"
 	return []row{{
-		name: name, figures: slices.Concat(timeOf("p99"+label, "3x"), timeOf("p99.9"+label, "3x")), once: true, stretch: 15,
+		name: name, figures: slices.Concat(timeOf("p99"+label, "3x"), timeOf("p99.9"+label, "3x")), stretch: 10,
 		measure: func(s *subject, ctx context.Context, length time.Duration) ([]float64, error) {
 			return s.fixedRate(ctx, load{workload: "mix", shape: shape}, length)
 		},
