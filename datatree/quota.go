@@ -37,6 +37,8 @@ type quota struct {
 	usagePath     []byte
 	usageID       nodes.ID // None if there is no such znode
 	usage, limits quotaText
+	// written is set while the usage znode holds what addUsage would write.
+	written bool
 }
 
 func (q quotaSet) nodeAdded(path, name []byte) {
@@ -110,6 +112,7 @@ func (t *Tree) noteQuotaEdit(path []byte) {
 	if q == nil {
 		return
 	}
+	q.written = false
 	q.limits = parseQuota(t.store.Data(t.store.Find(quotaNodePath(q.limited, limitsName))))
 	if q.usageID = t.store.Find(q.usagePath); q.usageID != nodes.None {
 		q.usage = parseQuota(t.store.Data(q.usageID))
@@ -128,7 +131,8 @@ func (t *Tree) writeUsage(id nodes.ID, path []byte, count, size int64) {
 // addUsage follows a create, a delete or a setData.
 func (t *Tree) addUsage(path []byte, count, size int64) {
 	t.noteQuotaEdit(path)
-	if q := t.quotas.governing(path); q != nil {
+	if q := t.quotas.governing(path); q != nil && (count != 0 || size != 0 || !q.written) {
+		q.written = true
 		q.usage.count += count
 		q.usage.bytes += size
 		t.writeUsage(q.usageID, q.usagePath, q.usage.count, q.usage.bytes)
@@ -159,7 +163,7 @@ func (t *Tree) recountAllUsage() {
 
 // checkQuota, like ZooKeeper, looks at applied usage only.
 func (t *Tree) checkQuota(path []byte, count, size int64) protocol.Code {
-	if !t.options.EnforceQuota {
+	if !t.options.EnforceQuota || count == 0 && size == 0 {
 		return protocol.OK
 	}
 	q := t.quotas.governing(path)

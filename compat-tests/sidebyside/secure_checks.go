@@ -40,7 +40,7 @@ func (c *comparison) checkCosts(ctx context.Context) (*table, error) {
 		trees = append(trees, tree)
 	}
 	t := &table{"What gozk's checks cost", [][]string{{"Pipelined workload", "Open, op/s", "With a digest ACL", "With a hard quota", "Goal"}}}
-	for _, name := range []string{"get", "set"} {
+	for _, name := range []string{"get", "set", "ephemeral"} {
 		var rates []rate
 		for _, tree := range trees {
 			rates = append(rates, workloadRate(ctx, tree, name))
@@ -99,19 +99,25 @@ func restrictByACL(tree *bench.Tree, conn *client.Conn, root string) error {
 	}
 	acl := protocol.OpenACL()
 	acl[0].Identity = protocol.Identity{Scheme: "digest", ID: auth.DigestID([]byte(credential))}
-	err = pipeline(conn, len(names), func(i int) protocol.Op {
-		return protocol.Op{Code: protocol.OpSetACL, Path: []byte(root + "/data/" + names[i]), ACL: protocol.AppendACL(nil, acl)}
-	})
-	return cmp.Or(err, expectRefusal(conn, getOp(root+"/data/"+names[0], false), protocol.ErrNoAuth))
+	protect := func(path string) protocol.Op {
+		return protocol.Op{Code: protocol.OpSetACL, Path: []byte(root + path), ACL: protocol.AppendACL(nil, acl)}
+	}
+	err = pipeline(conn, len(names), func(i int) protocol.Op { return protect("/data/" + names[i]) })
+	return cmp.Or(err, do(conn, protect("/temp")), expectRefusal(conn, getOp(root+"/data/"+names[0], false), protocol.ErrNoAuth))
 }
 
-// restrictByQuota sets limits that the znodes just fill.
+// restrictByQuota sets limits that the znodes just fill, and ample ones for ephemerals.
 func restrictByQuota(tree *bench.Tree, conn *client.Conn, root string) error {
-	quota := "/zookeeper/quota" + root + "/data"
-	limits, usage := createOp(quota+"/zookeeper_limits", protocol.Persistent), createOp(quota+"/zookeeper_stats", protocol.Persistent)
-	limits.Data = fmt.Appendf(nil, "count=-1,bytes=-1=;byteHardLimit=%d;countHardLimit=%d", tree.Znodes*tree.Size, tree.Znodes+1)
-	usage.Data = []byte("count=0,bytes=0")
-	return cmp.Or(do(conn, createOp("/zookeeper/quota"+root, protocol.Persistent), createOp(quota, protocol.Persistent), limits, usage),
+	const ample = 1 << 30
+	limit := func(dir string, count, bytes int) error {
+		quota := "/zookeeper/quota" + root + dir
+		limits, usage := createOp(quota+"/zookeeper_limits", protocol.Persistent), createOp(quota+"/zookeeper_stats", protocol.Persistent)
+		limits.Data = fmt.Appendf(nil, "count=-1,bytes=-1=;byteHardLimit=%d;countHardLimit=%d", bytes, count)
+		usage.Data = []byte("count=0,bytes=0")
+		return do(conn, createOp(quota, protocol.Persistent), limits, usage)
+	}
+	return cmp.Or(do(conn, createOp("/zookeeper/quota"+root, protocol.Persistent)),
+		limit("/data", tree.Znodes+1, tree.Znodes*tree.Size), limit("/temp", ample, ample),
 		expectRefusal(conn, createOp(root+"/data/over", protocol.Persistent), protocol.ErrQuotaExceeded))
 }
 
