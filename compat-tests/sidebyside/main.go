@@ -4,7 +4,7 @@
 //	go run ./compat-tests/sidebyside
 //	go run ./compat-tests/sidebyside --only gozk --sections standalone --workloads get,set-1x1 --rounds 1
 //	go run ./compat-tests/sidebyside --sections overload --scenarios connections,fan-out --scale 0.1
-//	go run ./compat-tests/sidebyside --sections growth,survey --chart ratios.svg
+//	go run ./compat-tests/sidebyside --sections secure,survey --chart ratios.svg
 //	go run ./compat-tests/sidebyside --sections survey --servers 1 --rows '^limit-|fan-out'
 //	go run ./compat-tests/sidebyside --soak 30m
 package main
