@@ -72,12 +72,6 @@ func (d *Decoder) Bool() bool {
 
 // Buffer reads a buffer or string. Null is nil; empty is not.
 func (d *Decoder) Buffer() []byte {
-	if rest := d.Rest(); len(rest) >= 4 { // Nearly always it is all in memory; the calls below are not inlined.
-		if end := 4 + uint64(binary.BigEndian.Uint32(rest)); end <= uint64(len(rest)) {
-			d.pos += int(end)
-			return rest[4:end:end]
-		}
-	}
 	n := d.Int32()
 	if n == null || d.err != nil {
 		return nil
