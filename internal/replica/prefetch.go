@@ -20,8 +20,7 @@ func (c *Core) prefetchRequests(requests []Request) (covered int) {
 	for ; covered < len(requests) && len(c.paths) < fetchAhead; covered++ {
 		c.paths = protocol.AppendRequestPaths(c.paths, requests[covered].Op, requests[covered].Body)
 	}
-	c.lead.pending.Prefetch(c.paths)
-	c.dropPaths()
+	c.fetchToPrepare()
 	return covered
 }
 
@@ -37,8 +36,7 @@ func (c *Core) prefetchForwarded(packets []quorum.Packet) (covered int) {
 			c.paths = protocol.AppendRequestPaths(c.paths, r.Op, r.Body)
 		}
 	}
-	c.lead.pending.Prefetch(c.paths)
-	c.dropPaths()
+	c.fetchToPrepare()
 	return covered
 }
 
@@ -50,6 +48,15 @@ func (c *Core) prefetchOpen(applying quorum.Txn) {
 	for open := c.node.Open(); len(open) > 0 && len(c.paths) < fetchAhead; open = open[1:] {
 		c.paths, c.prefetchedTo = protocol.AppendTxnPaths(c.paths, open[0].Data), open[0].Zxid
 	}
+	c.fetchToApply()
+}
+
+func (c *Core) fetchToPrepare() {
+	c.lead.pending.Prefetch(c.paths)
+	c.dropPaths()
+}
+
+func (c *Core) fetchToApply() {
 	c.State.Tree.Prefetch(c.paths, true)
 	c.dropPaths()
 }

@@ -66,8 +66,7 @@ func (r *recovery) Prefetch(txns [][]byte) {
 	for _, txn := range txns {
 		r.paths = protocol.AppendTxnPaths(r.paths, txn)
 	}
-	r.State.Tree.Prefetch(r.paths, true)
-	r.dropPaths()
+	r.fetchToApply()
 }
 
 func (r *recovery) Replay(zxid protocol.Zxid, txn []byte) error {
