@@ -59,7 +59,7 @@ func (n *Node) commitAcknowledged() {
 			n.passBarrier()
 		}
 		if oldest.Members == nil {
-			n.commitOldest(n.ID)
+			n.commitRun(limit)
 		} else if !n.commitReconfig(oldest) {
 			return
 		}
@@ -67,6 +67,22 @@ func (n *Node) commitAcknowledged() {
 	n.passProvenBarriers()
 	if lead.draining && !lead.resigning && len(n.history.open()) == 0 {
 		n.look("the epoch has run out of zxids")
+	}
+}
+
+// commitRun commits up to limit, or to the next barrier or reconfig. The learners
+// hear of it all at once, and apply it while this server does.
+func (n *Node) commitRun(limit protocol.Zxid) {
+	if barriers := n.leader.barriers; len(barriers) > 0 {
+		limit = min(limit, barriers[0].after)
+	}
+	count := 0
+	for open := n.history.open(); count < len(open) && open[count].Zxid <= limit && open[count].Members == nil; count++ {
+		n.announceCommit(open[count], n.ID)
+	}
+	n.host.Network.Dispatch()
+	for range count {
+		n.host.Service.Apply(n.history.commit())
 	}
 }
 

@@ -33,11 +33,13 @@ type Network interface {
 	Dial(addresses []string) Link
 	// SetServers lists every server that may need to be reached, this one included.
 	SetServers([]membership.Server)
+	// Dispatch starts to send what the links have queued.
+	Dispatch()
 }
 
 // A Link is an ordered stream of packets between a learner and its leader.
 type Link interface {
-	// Send queues a packet and does not retain it.
+	// Send queues a packet, which may wait for Dispatch, and does not retain it.
 	Send(Packet)
 	// Backlog returns how many queued bytes have not left yet.
 	Backlog() int

@@ -173,6 +173,7 @@ func (n *Node) Settle() {
 		n.acknowledge()
 	}
 	n.advanceLearners()
+	n.host.Network.Dispatch()
 }
 
 // Wake runs the timers. Call it every few milliseconds while the node is not

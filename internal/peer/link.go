@@ -79,15 +79,25 @@ func (n *Network) serveLearner(conn net.Conn, leaveLobby func()) {
 
 func (l *Link) String() string { return l.name }
 
-// Send queues a packet.
+// Send queues a packet until the next Dispatch. The two must not be called concurrently.
 func (l *Link) Send(p quorum.Packet) {
 	l.mu.Lock()
 	idle := len(l.queue) == 0
 	l.queue = p.Append(l.queue)
 	l.mu.Unlock()
 	if idle {
+		l.network.undispatched = append(l.network.undispatched, l)
+	}
+}
+
+// Dispatch starts to send what the links have queued. A writer that started on a
+// batch's first packet would send the rest in dribbles, each costing its reader a sync.
+func (n *Network) Dispatch() {
+	for _, l := range n.undispatched {
 		l.wake.Send()
 	}
+	clear(n.undispatched)
+	n.undispatched = n.undispatched[:0]
 }
 
 // Stream lets write send bytes of its own, between two packets and after those

@@ -82,7 +82,8 @@ type Network struct {
 	self   membership.Server
 	voters map[int64]*correspondent
 
-	listeners map[port]net.Listener // owned by Start, then by keepBound
+	listeners    map[port]net.Listener // owned by Start, then by keepBound
+	undispatched []*Link               // owned by the caller of Send
 }
 
 // New returns a network that has opened nothing yet.

@@ -27,7 +27,7 @@ var errNotRecovered = errors.New("the log was appended to before it was recovere
 type logWriter struct {
 	ready  bool // the end of the history is known
 	log    *logFile
-	file   vfs.File
+	file   vfs.Appender
 	fresh  bool  // the file still has its temporary name
 	filled int64 // the file's size
 	roll   bool
@@ -82,6 +82,11 @@ func (s *Store) writeEntries(entries []entry) error {
 				return err
 			}
 		}
+		if len(w.batch) == 0 {
+			// A longer batch is written in parts, each of which may overwrite the buffer.
+			buffer := w.file.Buffer(w.log.end)
+			w.batch = buffer[:0:min(cap(buffer), maxUnsynced)]
+		}
 		w.batch, w.last = appendRecord(w.batch, e.txn), e.zxid
 		w.batchBytes += int64(e.size())
 	}
@@ -113,35 +118,37 @@ func (s *Store) startLog(first protocol.Zxid) error {
 	if err != nil {
 		return err
 	}
-	w.log, w.file, w.fresh, w.filled, w.roll = log, f, true, 0, false
+	w.log, w.file, w.fresh, w.filled, w.roll = log, s.appenderFor(f), true, 0, false
 	w.batch = appendFileHeader(w.batch, logMagic)
 	return nil
 }
 
 // resumeLog makes the next records go to the end of an existing log.
-func (s *Store) resumeLog(log *logFile) (err error) {
-	w := &s.writer
-	if w.file, err = s.fs.Edit(log.path); err != nil {
+func (s *Store) resumeLog(log *logFile) error {
+	f, err := s.fs.Edit(log.path)
+	if err != nil {
 		return err
 	}
-	if !s.opts.NoSync {
-		w.file = vfs.ForSyncedAppends(w.file)
-	}
-	w.log, w.fresh = log, false
-	w.filled, err = w.file.Size()
+	w := &s.writer
+	w.filled, err = f.Size()
+	w.log, w.file, w.fresh = log, s.appenderFor(f), false
 	return err
 }
 
-func (s *Store) closeLog() (err error) {
+func (s *Store) appenderFor(f vfs.File) vfs.Appender {
+	if s.opts.NoSync { // Even so, a later file must not outlive the end of this one.
+		return vfs.SyncOnClose(f)
+	}
+	return vfs.SyncEachAppend(f)
+}
+
+func (s *Store) closeLog() error {
 	f := s.writer.file
 	if f == nil {
 		return nil
 	}
 	s.writer.file = nil
-	if s.opts.NoSync { // A later file must not outlive the end of this one.
-		err = f.Sync()
-	}
-	return errors.Join(err, f.Close())
+	return f.Close()
 }
 
 func (s *Store) commitBatch() error {
@@ -172,10 +179,7 @@ func (s *Store) commitBatch() error {
 	s.durable.Store(int64(w.last))
 	s.mu.Unlock()
 	s.queue.unsynced.Add(-w.batchBytes)
-	w.batch, w.batchBytes = w.batch[:0], 0
-	if cap(w.batch) > 2*maxUnsynced {
-		w.batch = nil
-	}
+	w.batch, w.batchBytes = nil, 0
 	return nil
 }
 
@@ -196,22 +200,12 @@ func (s *Store) writeSynced(b []byte, offset int64) error {
 		if n > maxUnsynced {
 			n = maxUnsynced - int(offset%vfs.SectorSize)
 		}
-		if _, err := s.writer.file.WriteAt(b[:n], offset); err != nil {
-			return err
-		}
-		if err := s.syncLog(); err != nil {
+		if err := s.writer.file.Append(b[:n], offset); err != nil {
 			return err
 		}
 		b, offset = b[n:], offset+int64(n)
 	}
 	return nil
-}
-
-func (s *Store) syncLog() error {
-	if s.opts.NoSync {
-		return nil
-	}
-	return s.writer.file.Sync()
 }
 
 func (s *Store) nameLog() error {

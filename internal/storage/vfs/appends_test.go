@@ -43,16 +43,20 @@ func TestSyncedAppends(t *testing.T) {
 	for end, round := 0, 0; round < 20; round++ {
 		f, err := fs.Edit(path)
 		check(t, err)
-		f = vfs.ForSyncedAppends(f)
+		log := vfs.SyncEachAppend(f)
 		for range 10 {
 			size := []int{1 + r.IntN(100), 1 + r.IntN(20_000), 4096 - end%4096}[r.IntN(3)]
 			zeros := make([]byte, r.IntN(2)*r.IntN(20_000))
-			check(t, write(f, append(want[end:end+size:end+size], zeros...), int64(end)), f.Sync())
+			var batch []byte
+			if r.IntN(4) > 0 {
+				batch = log.Buffer(int64(end))
+			}
+			check(t, log.Append(append(append(batch, want[end:end+size]...), zeros...), int64(end)))
 			end += size
 			synced.Store(int64(end))
 		}
 		got, err := vfs.ReadFile(fs, path)
-		if check(t, err, f.Close()); !bytes.Equal(bytes.TrimRight(got, "\x00"), want[:end]) {
+		if check(t, err, log.Close()); !bytes.Equal(bytes.TrimRight(got, "\x00"), want[:end]) {
 			t.Fatalf("round %d: the file is not the %d bytes appended, followed by zeros", round, end)
 		}
 	}

@@ -12,59 +12,74 @@ import (
 // blockSize is what a direct write's place, length and memory are multiples of.
 const blockSize = 4096
 
-// A directFile writes whole blocks past the system's cache. It still needs Sync:
-// O_DSYNC would save that call, but some kernels then lose a file's new size.
-type directFile struct {
-	File   // for all but writing
+// A directAppender writes whole blocks past the system's cache.
+type directAppender struct {
+	cached File // for reading
 	direct *os.File
-	// blocks are those of the last write, at start. The next one begins among them.
+	// blocks are what the file holds at start. The next append begins among them.
 	blocks []byte
 	start  int64
 }
 
-// direct leaves the file as it is unless its file system vouches for direct
-// writes of such blocks. Some accept them and then fail, or use the cache anyway.
-func (f osFile) direct() File {
+// direct returns nil unless the file system vouches for direct writes of such
+// blocks. Some accept them and then fail, or use the cache anyway.
+func (f osFile) direct() Appender {
 	var stat unix.Statx_t
 	err := unix.Statx(int(f.Fd()), "", unix.AT_EMPTY_PATH, unix.STATX_DIOALIGN, &stat)
 	if err != nil || stat.Mask&unix.STATX_DIOALIGN == 0 || stat.Dio_offset_align == 0 || max(stat.Dio_offset_align, stat.Dio_mem_align) > blockSize {
-		return f
+		return nil
 	}
 	direct, err := os.OpenFile(f.Name(), os.O_WRONLY|unix.O_DIRECT, 0)
 	if err != nil {
-		return f
+		return nil
 	}
-	return &directFile{File: f, direct: direct}
+	return &directAppender{cached: f, direct: direct}
 }
 
-func (f *directFile) WriteAt(b []byte, offset int64) (int, error) {
+// Buffer returns the very place that Append would copy to.
+func (a *directAppender) Buffer(offset int64) []byte {
+	if !a.moveTo(offset) {
+		return nil
+	}
+	return a.blocks[len(a.blocks):]
+}
+
+// moveTo leaves in blocks only what precedes offset in its block, unless they lack that.
+func (a *directAppender) moveTo(offset int64) bool {
+	start := offset - offset%blockSize
+	if start < a.start || offset > a.start+int64(len(a.blocks)) {
+		return false
+	}
+	a.blocks, a.start = append(a.blocks[:0], a.blocks[start-a.start:offset-a.start]...), start
+	return true
+}
+
+func (a *directAppender) Append(b []byte, offset int64) error {
 	kept := int(offset % blockSize)
-	start, blocks := offset-int64(kept), f.room(kept+len(b))
-	if start >= f.start && offset <= f.start+int64(len(f.blocks)) {
-		copy(blocks[:kept], f.blocks[start-f.start:])
-	} else if n, err := f.ReadAt(blocks[:kept], start); err == nil || errors.Is(err, io.EOF) {
+	known := a.moveTo(offset)
+	blocks, start := a.room(kept+len(b)), offset-int64(kept)
+	if known {
+		copy(blocks, a.blocks)
+	} else if n, err := a.cached.ReadAt(blocks[:kept], start); err == nil || errors.Is(err, io.EOF) {
 		clear(blocks[n:kept])
 	} else {
-		f.blocks = nil
-		return 0, err
+		a.blocks = nil
+		return err
 	}
 	clear(blocks[kept+copy(blocks[kept:], b):])
-	f.blocks, f.start = blocks, start
-	if _, err := f.direct.WriteAt(blocks, start); err != nil {
-		return 0, err
-	}
-	return len(b), nil
+	a.blocks, a.start = blocks, start
+	return writeSynced(a.direct, blocks, start)
 }
 
 // room returns aligned blocks for size bytes, in the last write's memory if they fit.
-func (f *directFile) room(size int) []byte {
+func (a *directAppender) room(size int) []byte {
 	size = (size + blockSize - 1) &^ (blockSize - 1)
-	if size <= cap(f.blocks) {
-		return f.blocks[:size]
+	if size <= cap(a.blocks) {
+		return a.blocks[:size]
 	}
-	memory := make([]byte, max(size, 2*cap(f.blocks))+blockSize)
+	memory := make([]byte, max(size, 2*cap(a.blocks))+blockSize)
 	skip := -uintptr(unsafe.Pointer(&memory[0])) % blockSize
 	return memory[skip:][:size]
 }
 
-func (f *directFile) Close() error { return errors.Join(f.direct.Close(), f.File.Close()) }
+func (a *directAppender) Close() error { return errors.Join(a.direct.Close(), a.cached.Close()) }

@@ -2,4 +2,4 @@
 
 package vfs
 
-func (f osFile) direct() File { return f }
+func (f osFile) direct() Appender { return nil }

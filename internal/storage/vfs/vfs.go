@@ -54,16 +54,6 @@ type File interface {
 	Sync() error
 }
 
-// ForSyncedAppends returns what to use in place of f if it will only be written at
-// the end of its content, with a Sync after each write. Zeros may then follow that
-// content. It spares a real file the system's cache, which costs more than the disk does.
-func ForSyncedAppends(f File) File {
-	if onDisk, ok := f.(osFile); ok {
-		return onDisk.direct()
-	}
-	return f
-}
-
 // TempPath returns where the file at path is prepared.
 func TempPath(path string) string {
 	return filepath.Join(filepath.Dir(path), TempPrefix+filepath.Base(path))
