@@ -15,7 +15,7 @@ type Activity struct {
 	// Proposals are those of the current role.
 	Proposals Sizes
 
-	modeAt, syncedAt time.Duration
+	modeAt time.Duration
 }
 
 // Sizes are in bytes, and -1 until there is one.
@@ -37,10 +37,4 @@ func (c *Core) noteMode(next Mode) {
 	} else if c.mode >= Leader {
 		a.Outages++
 	}
-}
-
-// noteSync leaves out the time spent waiting for the sync before.
-func (a *Activity) noteSync(began, ended time.Duration) {
-	a.Syncs.Observe(max(ended-max(began, a.syncedAt), 0))
-	a.syncedAt = max(a.syncedAt, ended)
 }

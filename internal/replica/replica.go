@@ -63,9 +63,9 @@ func Open(options Options, sockets peer.Sockets) (*Replica, error) {
 func (r *Replica) Start() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	// While one applies what it has synced, the other syncs the next batch.
-	r.workers.Go(r.syncLog)
-	r.workers.Go(r.syncLog)
+	syncs := make(chan finishedSync, unreportedSyncs)
+	r.workers.Go(func() { r.syncLog(syncs) })
+	r.workers.Go(func() { r.reportSyncs(syncs) })
 	r.workers.Go(r.keepTime)
 	r.stepLocked(r.core.Node().Start)
 	if r.err != nil || r.core.Config.Members == nil {
@@ -133,24 +133,6 @@ func (r *Replica) stepOnce(event func()) {
 	}
 	if job := r.core.TakeSnapshotJob(); job != nil {
 		r.workers.Go(func() { r.writeSnapshot(job) })
-	}
-}
-
-// syncLog commits in groups: each sync covers all that arrived during the last.
-func (r *Replica) syncLog() {
-	for {
-		select {
-		case <-r.unsynced:
-			began := r.core.Clock.Elapsed()
-			_, err := r.core.Store.Sync()
-			ended := r.core.Clock.Elapsed()
-			r.step(func() {
-				must(err)
-				r.core.activity.noteSync(began, ended)
-			})
-		case <-r.done:
-			return
-		}
 	}
 }
 
