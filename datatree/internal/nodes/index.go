@@ -44,9 +44,9 @@ func (x *index) Hash(path []byte) uint32 { return uint32(maphash.Bytes(x.seed, p
 func tableNumber(hash uint32) int { return int(hash >> (32 - tableBits)) }
 
 // entry returns the entry that a probe for hash reaches in so many steps.
-func (x *index) entry(hash, steps uint32) indexEntry {
+func (x *index) entry(hash, steps uint32) *indexEntry {
 	entries := x.tables[tableNumber(hash)].entries
-	return entries[(hash+steps)&uint32(len(entries)-1)]
+	return &entries[(hash+steps)&uint32(len(entries)-1)]
 }
 
 // Find returns the number under hash that matches, or None.
