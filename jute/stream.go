@@ -6,7 +6,7 @@ import (
 )
 
 // Chunks grow, so that a short or idle stream costs little.
-const firstChunk, largestChunk = 4 << 10, 128 << 10
+const firstChunk, largestChunk = 4 << 10, 256 << 10
 
 type stream struct {
 	source io.Reader
@@ -17,10 +17,25 @@ type stream struct {
 }
 
 // NewStreamDecoder returns a decoder that reads ahead from r and refuses any
-// value longer than limit. It never reuses memory, so the slices that it
-// returns stay valid; each keeps a chunk of the stream alive.
+// value longer than limit. The slices that it returns stay valid until
+// [Decoder.Recycle]; each keeps a chunk of the stream alive.
 func NewStreamDecoder(r io.Reader, limit int) *Decoder {
 	return &Decoder{buf: []byte{}, stream: &stream{source: r, limit: limit}}
+}
+
+// Recycle lets a stream's decoder overwrite all that it has returned.
+func (d *Decoder) Recycle() {
+	// A small chunk that was filled should grow, and an outsized one should go.
+	if size := cap(d.buf); size == largestChunk || len(d.buf) < size && size < largestChunk {
+		d.moveTo(d.buf[:0])
+	}
+}
+
+// moveTo continues with the unread bytes at the start of chunk.
+func (d *Decoder) moveTo(chunk []byte) {
+	d.FlushTee()
+	d.stream.offset += int64(d.pos)
+	d.buf, d.pos, d.stream.teed = append(chunk, d.Rest()...), 0, 0
 }
 
 // Offset returns how many bytes have been consumed.
@@ -68,10 +83,7 @@ func (d *Decoder) FlushTee() {
 func (d *Decoder) read(n int) error {
 	s := d.stream
 	if d.pos+n > cap(d.buf) {
-		d.FlushTee()
-		s.offset += int64(d.pos)
-		d.buf = append(make([]byte, 0, max(n, firstChunk, min(4*cap(d.buf), largestChunk))), d.Rest()...)
-		d.pos, s.teed = 0, 0
+		d.moveTo(make([]byte, 0, max(n, firstChunk, min(4*cap(d.buf), largestChunk))))
 	}
 	got, err := io.ReadAtLeast(s.source, d.buf[len(d.buf):cap(d.buf)], n-len(d.Rest()))
 	d.buf = d.buf[:len(d.buf)+got]

@@ -107,7 +107,7 @@ func (n *Node) takeProposal(zxid protocol.Zxid, data []byte) error {
 		n.wantsSnapshot = u.phase == feeding
 		return fmt.Errorf("proposal %v does not follow %v", zxid, n.history.last)
 	}
-	txn := Txn{Zxid: zxid, Data: data}
+	txn := Txn{Zxid: zxid, Data: n.host.Store.Copy(zxid, data)}
 	if text, ok := protocol.ProposedConfig(data); ok {
 		members, err := membership.Parse(text)
 		if err != nil {

@@ -47,9 +47,11 @@ type Link interface {
 	Close()
 }
 
-// Store is the server's disk. Every method but Append and SendHistory is
+// Store is the server's disk. Every method but Copy, Append and SendHistory is
 // durable when it returns. A store that fails does not return.
 type Store interface {
+	// Copy returns a proposal in memory that lasts until [Node.Released] passes it.
+	Copy(zxid protocol.Zxid, txn []byte) []byte
 	// Append logs a transaction. Its durability comes back as [Node.Durable].
 	Append(Txn)
 	// Flush makes all appended transactions durable.

@@ -136,7 +136,7 @@ func (n *Node) Released() protocol.Zxid { return min(n.history.base, n.history.l
 // Durable reports that the log is on disk up to zxid.
 func (n *Node) Durable(zxid protocol.Zxid) { n.history.lastSynced = zxid }
 
-// Receive takes one packet from a link.
+// Receive takes one packet from a link, and does not retain its Data.
 func (n *Node) Receive(link Link, p Packet) {
 	if n.upstream != nil && n.upstream.link == link {
 		n.fromUpstream(p)

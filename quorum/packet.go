@@ -1,6 +1,8 @@
 package quorum
 
 import (
+	"encoding/binary"
+
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
 )
@@ -67,6 +69,14 @@ type PacketDecoder struct {
 // maxIdentityBytes bounds the identities of one request, as the stream's limit
 // bounds each single value.
 const maxIdentityBytes = 4 << 20
+
+// Ready reports whether the next packet has arrived, or all of it but its identities.
+func (d *PacketDecoder) Ready() bool {
+	const beforeData, afterData = 16, 4
+	rest := d.Rest()
+	return len(rest) >= beforeData+afterData &&
+		int(int32(binary.BigEndian.Uint32(rest[beforeData-4:]))) <= len(rest)-beforeData-afterData
+}
 
 // Next reads a packet. Check Err before using it.
 func (d *PacketDecoder) Next() Packet {

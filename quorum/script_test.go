@@ -141,6 +141,7 @@ func (s *script) SendHistory(l quorum.Link, c quorum.Catchup) {
 func (s *script) SendVote(_ int64, v quorum.Vote)        { s.votes = append(s.votes, v) }
 func (s *script) SetServers([]membership.Server)         {}
 func (s *script) Dispatch()                              {}
+func (s *script) Copy(_ protocol.Zxid, b []byte) []byte  { return slices.Clone(b) }
 func (s *script) Append(t quorum.Txn)                    { s.note("log %s", show(t.Zxid)) }
 func (s *script) Flush()                                 { s.note("flush") }
 func (s *script) AdoptSnapshot()                         { s.note("adopt snapshot") }

@@ -183,7 +183,7 @@ func (l *Link) read(conn net.Conn, fromLeader bool) error {
 		snapshot := fromLeader && p.Type == quorum.Snap && d.Err() == nil
 		if d.Err() == nil && !snapshot {
 			batch = append(batch, p)
-			if len(d.Rest()) > 0 && d.Offset()-delivered < maxBatchBytes {
+			if d.Ready() && d.Offset()-delivered < maxBatchBytes {
 				continue
 			}
 		}
@@ -202,6 +202,7 @@ func (l *Link) read(conn net.Conn, fromLeader bool) error {
 		if d.Err() != nil {
 			return d.Err()
 		}
+		d.Recycle()
 	}
 }
 

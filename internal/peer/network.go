@@ -30,7 +30,7 @@ type Handler interface {
 	Vote(from int64, vote quorum.Vote)
 	Unreachable(id int64)
 	Accepted(*Link)
-	// Packets may block, which stops the link from reading.
+	// Packets may block, which stops the link from reading. It must not retain their Data.
 	Packets(*Link, []quorum.Packet)
 	// Snapshot consumes the raw stream that follows a Snap packet.
 	Snapshot(link *Link, p quorum.Packet, stream *jute.Decoder) error

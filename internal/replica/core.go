@@ -64,8 +64,9 @@ type Core struct {
 	incoming     *datatree.Tree // came with the Snap packet being handled
 
 	inFlight inFlight
-	lead     *leader // while leading
-	relayed  []byte  // the touches of this server's observers, for its leader
+	space    txnSpace // of the current role
+	lead     *leader  // while leading
+	relayed  []byte   // the touches of this server's observers, for its leader
 	scratch  []byte
 	keys     keyring
 	snapshot *SnapshotJob

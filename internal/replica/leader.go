@@ -13,7 +13,6 @@ import (
 type leader struct {
 	sessionTable
 	pending *datatree.Pending
-	space   txnSpace
 	// held requests wait for a reconfig to commit.
 	held []heldRequest
 
@@ -63,7 +62,8 @@ func (c *Core) order(from quorum.Link, cxid int32, nowMs int64, r *Request) {
 	}
 	c.checkSession(from, &request)
 	txn := quorum.Txn{Zxid: zxid}
-	space := lead.space.room(len(r.Body), c.node.Released())
+	const usualGrowth = 256 // from a request to its transaction
+	space := c.space.room(len(r.Body)+usualGrowth, c.node.Released())
 	switch {
 	case r.Op == protocol.OpReconfig:
 		txn.Data, txn.Members = c.prepareReconfig(space, &request)
@@ -72,6 +72,6 @@ func (c *Core) order(from quorum.Link, cxid int32, nowMs int64, r *Request) {
 	default:
 		txn.Data = lead.pending.Prepare(space, &request)
 	}
-	txn.Data = lead.space.keep(zxid, txn.Data)
+	txn.Data = c.space.keep(zxid, txn.Data)
 	c.node.Propose(txn)
 }

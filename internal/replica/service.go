@@ -46,7 +46,7 @@ func (s service) Changed(event protocol.EventType, path []byte, acl []protocol.A
 }
 
 func (s service) Serve(role quorum.Role) {
-	s.lead, s.relayed = nil, nil
+	s.lead, s.relayed, s.space = nil, nil, txnSpace{}
 	s.inFlight.clear()
 	switch role {
 	case quorum.Looking:

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -14,6 +15,13 @@ import (
 
 // store is the core as Zab's disk.
 type store struct{ *Core }
+
+func (s store) Copy(zxid protocol.Zxid, txn []byte) []byte {
+	if s.mode < Standalone { // a sync's zxids can be below what is released
+		return bytes.Clone(txn)
+	}
+	return s.space.keep(zxid, append(s.space.room(len(txn), s.node.Released()), txn...))
+}
 
 func (s store) Append(txn quorum.Txn) {
 	s.Store.Append(txn.Zxid, txn.Data)

@@ -162,6 +162,7 @@ func (l *link) receive(data []byte) {
 				l.checkReceived(p)
 				if p.Type != quorum.Snap {
 					l.core.Node().Receive(l, p)
+					clear(p.Data) // a real link reuses the memory
 					continue
 				}
 				tree, err := l.core.ReadSnapshot(p, d.Decoder)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gozk/gozk/internal/hugepage"
 )
 
 // Smaller blocks come from the Go heap, so a small tree makes no system call.
@@ -21,8 +23,8 @@ func allocate(size int) []byte {
 	if err != nil {
 		panic(fmt.Errorf("cannot map %d bytes for znodes: %w", size, err))
 	}
-	if size >= hugePage {
-		preferHugePages(block)
+	if size >= hugepage.Size {
+		hugepage.Prefer(block)
 	}
 	return block
 }

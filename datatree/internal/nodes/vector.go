@@ -3,6 +3,8 @@ package nodes
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/gozk/gozk/internal/hugepage"
 )
 
 const (
@@ -11,8 +13,7 @@ const (
 	smallBytes = 1 << 20
 	chunkBytes = 64 << 20
 	// slackBytes keep a length that hovers from freeing the same pages each time.
-	slackBytes = 2 * hugePage
-	hugePage   = 2 << 20
+	slackBytes = 2 * hugepage.Size
 )
 
 // A vector is an array of equal cells, held in chunks so that growing it never
@@ -78,7 +79,7 @@ func (v *vector) pop() {
 	clear(v.chunks[current+1:])
 	v.chunks = v.chunks[:current+1]
 	chunk, end := v.chunks[current], int(v.len&v.mask)*v.cellSize
-	discard(chunk, min((end+hugePage-1)&^(hugePage-1), len(chunk)))
+	discard(chunk, min((end+hugepage.Size-1)&^(hugepage.Size-1), len(chunk)))
 }
 
 func (v *vector) close() {

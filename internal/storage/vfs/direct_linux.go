@@ -7,10 +7,15 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gozk/gozk/internal/hugepage"
 )
 
 // blockSize is what a direct write's place, length and memory are multiples of.
 const blockSize = 4096
+
+// An append of over busyBytes moves the buffer to huge pages, which the disk takes in one piece.
+const busyBytes = 128 << 10
 
 // A directAppender writes whole blocks past the system's cache.
 type directAppender struct {
@@ -76,6 +81,9 @@ func (a *directAppender) room(size int) []byte {
 	size = (size + blockSize - 1) &^ (blockSize - 1)
 	if size <= cap(a.blocks) {
 		return a.blocks[:size]
+	}
+	if size > busyBytes {
+		return hugepage.Make((size + hugepage.Size - 1) / hugepage.Size)[:size]
 	}
 	memory := make([]byte, max(size, 2*cap(a.blocks))+blockSize)
 	skip := -uintptr(unsafe.Pointer(&memory[0])) % blockSize
