@@ -37,8 +37,11 @@ func (d *Decoder) Fail(err error) {
 func (d *Decoder) Rest() []byte { return d.buf[d.pos:] }
 
 // Take consumes n bytes. It returns nil on failure.
-func (d *Decoder) Take(n int) []byte {
-	if n > len(d.buf)-d.pos && !d.refill(n) {
+func (d *Decoder) Take(n int) []byte { return d.take(n, (*Decoder).refill) }
+
+// take is given refill because the compiler then finds it small enough to inline.
+func (d *Decoder) take(n int, refill func(*Decoder, int) bool) []byte {
+	if n > len(d.buf)-d.pos && !refill(d, n) {
 		return nil
 	}
 	d.pos += n
@@ -47,21 +50,18 @@ func (d *Decoder) Take(n int) []byte {
 
 // Int32 reads an int32.
 func (d *Decoder) Int32() int32 {
-	if len(d.buf)-d.pos < 4 && !d.refill(4) {
-		return 0
+	if b := d.Take(4); len(b) == 4 {
+		return int32(binary.BigEndian.Uint32(b))
 	}
-	at := d.pos
-	d.pos = at + 4
-	return int32(binary.BigEndian.Uint32(d.buf[at : at+4]))
+	return 0
 }
 
 // Int64 reads an int64.
 func (d *Decoder) Int64() int64 {
-	if len(d.buf)-d.pos < 8 && !d.refill(8) {
-		return 0
+	if b := d.Take(8); len(b) == 8 {
+		return int64(binary.BigEndian.Uint64(b))
 	}
-	d.pos += 8
-	return int64(binary.BigEndian.Uint64(d.buf[d.pos-8:]))
+	return 0
 }
 
 // Bool reads a bool.
