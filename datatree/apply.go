@@ -182,6 +182,7 @@ func (t *Tree) setData(s *protocol.Step, h *protocol.TxnHeader, stat *protocol.S
 	}
 	var m nodes.Meta
 	t.beginEdit(id, path, &m)
+	t.store.ExpectSiblings(id, path)
 	growth := int64(len(s.Data)) - int64(m.DataLength)
 	dataSet(&m, s, h)
 	t.endDataEdit(id, path, s.Data, &m)

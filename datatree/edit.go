@@ -51,6 +51,7 @@ func (t *Tree) insert(parent nodes.ID, path, name, data []byte, m *nodes.Meta) {
 	m.Checksum = 0
 	t.digest.noteData(m, path, data)
 	id := t.store.Add(parent, path, name, data, m)
+	t.store.ExpectSiblings(id, path)
 	if t.snapshot != nil {
 		t.snapshot.mark(id)
 	}

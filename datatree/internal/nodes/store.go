@@ -59,6 +59,7 @@ type Store struct {
 	contents arena
 	lists    arena
 	index    index
+	landmark landmark
 }
 
 // New returns a store with no nodes.
@@ -87,29 +88,6 @@ func (s *Store) Live(id ID) bool { return s.slot(id).live }
 func (s *Store) slot(id ID) *slot { return (*slot)(s.slots.cells.pointer(uint32(id))) }
 
 func (s *Store) name(n *slot) []byte { return s.contents.blob(n.class, n.cell, int(n.nameLength)) }
-
-// Find returns the node at path, or None.
-func (s *Store) Find(path []byte) ID { return s.FindHashed(s.index.Hash(path), path) }
-
-// Hash returns a key for a path, which differs from store to store.
-func (s *Store) Hash(path []byte) uint32 { return s.index.Hash(path) }
-
-// FindHashed is Find for a caller that has the path's hash.
-func (s *Store) FindHashed(hash uint32, path []byte) ID {
-	return s.index.Find(hash, func(id ID) bool { return s.hasPath(id, path) })
-}
-
-func (s *Store) hasPath(id ID, path []byte) bool {
-	for id != Root {
-		n := s.slot(id)
-		slash := len(path) - int(n.nameLength) - 1
-		if slash < 0 || path[slash] != '/' || string(path[slash+1:]) != string(s.name(n)) {
-			return false
-		}
-		id, path = n.parent, path[:slash]
-	}
-	return len(path) == 0
-}
 
 // AppendPath appends a node's path.
 func (s *Store) AppendPath(b []byte, id ID) []byte {
@@ -204,6 +182,9 @@ func (s *Store) Add(parent ID, path, name, data []byte, m *Meta) ID {
 
 // Remove deletes a childless node other than the root, given its path.
 func (s *Store) Remove(id ID, path []byte) {
+	if id == s.landmark.id {
+		s.landmark.id = None
+	}
 	n := s.slot(id)
 	s.index.Remove(s.index.Hash(path), id)
 	s.unlink(n)
