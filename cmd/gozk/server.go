@@ -19,6 +19,7 @@ import (
 	"github.com/gozk/gozk/internal/kerberos"
 	"github.com/gozk/gozk/internal/node"
 	"github.com/gozk/gozk/internal/revocation"
+	"github.com/gozk/gozk/internal/sysmon"
 	"github.com/gozk/gozk/internal/version"
 )
 
@@ -68,6 +69,7 @@ func newLogger() zerolog.Logger {
 }
 
 func runServer(ctx context.Context, args []string, log zerolog.Logger) error {
+	sysmon.Calm()
 	defer runtime.KeepAlive(newBallast())
 	cfg, err := config.CheckArgs(args, os.Getenv)
 	for _, warning := range cfg.Warnings {

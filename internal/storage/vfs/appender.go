@@ -32,6 +32,11 @@ func SyncEachAppend(f File) Appender {
 // SyncOnClose takes over f.
 func SyncOnClose(f File) Appender { return &cachedAppender{file: f} }
 
+// A syncedWriter is a file that has a better way than WriteAt and then Sync.
+type syncedWriter interface {
+	writeSynced(b []byte, offset int64) error
+}
+
 type cachedAppender struct {
 	file     File
 	syncEach bool
@@ -43,6 +48,9 @@ func (a *cachedAppender) Buffer(int64) []byte { return a.spare }
 func (a *cachedAppender) Append(b []byte, offset int64) error {
 	if cap(b) <= maxSpareBytes {
 		a.spare = b[:0]
+	}
+	if onDisk, ok := a.file.(syncedWriter); ok && a.syncEach {
+		return onDisk.writeSynced(b, offset)
 	}
 	if _, err := a.file.WriteAt(b, offset); err != nil || !a.syncEach {
 		return err

@@ -22,8 +22,8 @@ func leaveBlockingCall()
 
 // writeSynced is WriteAt and then fdatasync. O_DSYNC would save the second call,
 // but some kernels then lose a file's new size.
-func writeSynced(f *os.File, b []byte, offset int64) error {
-	defer runtime.KeepAlive(f)
+func (f osFile) writeSynced(b []byte, offset int64) error {
+	defer runtime.KeepAlive(f.File)
 	for len(b) > 0 {
 		data := unix.Iovec{Base: &b[0]}
 		data.SetLen(len(b))

@@ -20,7 +20,7 @@ const busyBytes = 128 << 10
 // A directAppender writes whole blocks past the system's cache.
 type directAppender struct {
 	cached File // for reading
-	direct *os.File
+	direct osFile
 	// blocks are what the file holds at start. The next append begins among them.
 	blocks []byte
 	start  int64
@@ -38,7 +38,7 @@ func (f osFile) direct() Appender {
 	if err != nil {
 		return nil
 	}
-	return &directAppender{cached: f, direct: direct}
+	return &directAppender{cached: f, direct: osFile{direct}}
 }
 
 // Buffer returns the very place that Append would copy to.
@@ -73,7 +73,7 @@ func (a *directAppender) Append(b []byte, offset int64) error {
 	}
 	clear(blocks[kept+copy(blocks[kept:], b):])
 	a.blocks, a.start = blocks, start
-	return writeSynced(a.direct, blocks, start)
+	return a.direct.writeSynced(blocks, start)
 }
 
 // room returns aligned blocks for size bytes, in the last write's memory if they fit.
