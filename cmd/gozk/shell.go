@@ -98,6 +98,10 @@ func (s *shell) run(line string) error {
 
 func (s *shell) commands() *cobra.Command {
 	root := &cobra.Command{SilenceUsage: true, SilenceErrors: true, DisableSuggestions: true}
+	// Commands are typed bare here, so help leaves out the program's empty name.
+	root.SetUsageTemplate(strings.NewReplacer(
+		"{{.CommandPath}} [command] --help", "help COMMAND", "{{.CommandPath}} [command]", "COMMAND", "{{.UseLine}}", "{{trim .UseLine}}",
+	).Replace(root.UsageTemplate()))
 	root.CompletionOptions.DisableDefaultCmd = true
 	cd := asZnodeTool(&cobra.Command{Use: "cd PATH", Short: "Make paths relative to a znode", Args: cobra.ExactArgs(1)}, func(z *znodeTool) error {
 		return z.read(remote.Stat, func(*remote.Znode) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -14,6 +15,16 @@ func TestShellScriptKeepsOneSessionAndStopsAtAFailure(t *testing.T) {
 	}
 	c.prints("/\n  a\n  zookeeper\n    config\n    quota\n", "tree")
 	c.given("ls --timeout 1s").fails(exitFailure, "--timeout belongs", "shell")
+}
+
+func TestShellHelpNamesNoProgram(t *testing.T) {
+	c, _ := newCLI(t)
+	out := c.given("help\nhelp get\n").ok("shell")
+	for _, want := range []string{"\n  COMMAND\n", `Use "help COMMAND"`, "\n  get PATH"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("help lacks %q:\n%s", want, out)
+		}
+	}
 }
 
 func TestShellRefusesAnEmptyPath(t *testing.T) {
