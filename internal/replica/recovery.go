@@ -12,7 +12,6 @@ import (
 // reload replaces the tree by the whole stored history.
 func (c *Core) reload() protocol.Zxid {
 	began := c.Clock.Elapsed()
-	c.digests.fuzzy = false
 	recovered, err := c.Store.Recover(&recovery{Core: c})
 	c.unlockState()
 	must(err)
@@ -20,7 +19,7 @@ func (c *Core) reload() protocol.Zxid {
 		must(c.startSnapshot().finish(false))
 		c.endSnapshot()
 	}
-	c.digests.unhandled = 0
+	c.digests.unhandled = 0 // of the replay, which has logged it
 	c.Log.Info().Stringer("zxid", recovered.Last).Int("znodes", c.State.Tree.NodeCount()).
 		Dur("load_ms", (c.Clock.Elapsed() - began).Round(time.Millisecond)).Msg("loaded the data directory")
 	return recovered.Last
@@ -33,7 +32,7 @@ func (c *Core) replaceTree(tree *datatree.Tree) {
 	if c.State.Tree != nil {
 		c.State.Tree.Close()
 	}
-	c.State.Tree = tree
+	c.State.Tree, c.digests.fuzzy, c.digests.unhandled = tree, false, 0
 	c.unlockState()
 }
 

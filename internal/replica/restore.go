@@ -54,7 +54,7 @@ func (r *Replica) Restore(ctx context.Context, from *Restoration, draft func(*st
 			c.endSnapshot()
 			must(snapshot.Install())
 			c.replaceTree(from.Tree)
-			from.Taken, c.digests.fuzzy, c.digests.unhandled = true, false, 0
+			from.Taken = true
 		})
 	})
 	if err != nil {

@@ -50,7 +50,7 @@ func (s store) Truncate(zxid protocol.Zxid) bool {
 func (s store) AdoptSnapshot() {
 	s.setMode(Down)
 	s.replaceTree(s.incoming)
-	s.incoming, s.digests.fuzzy, s.digests.unhandled = nil, true, 0
+	s.incoming, s.digests.fuzzy = nil, true
 }
 
 func (s store) KeepSnapshot() {
