@@ -66,6 +66,18 @@ func TestASyncNeedsProofOfLeadership(t *testing.T) {
 	s.expect("log 2:1", "1: PROPOSAL 2:1", "pass second", "1: COMMIT 2:1", "apply 2:1")
 }
 
+func TestCommitsAreAnnouncedInRunsBetweenSyncs(t *testing.T) {
+	s, one := leading(t)
+	s.propose()
+	s.propose()
+	s.node.Barrier("sync")
+	last := s.propose()
+	s.skip()
+	s.node.Durable(last)
+	one.says(quorum.Ack, last)
+	s.expect("1: COMMIT 2:1", "1: COMMIT 2:2", "apply 2:1", "apply 2:2", "pass sync", "1: COMMIT 2:3", "apply 2:3")
+}
+
 func TestOpenProposalsFollowNewLeader(t *testing.T) {
 	s, one := leading(t)
 	first := s.propose()

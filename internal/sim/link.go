@@ -43,6 +43,7 @@ func (l *link) Send(p quorum.Packet) {
 		return
 	}
 	l.checkSent(p)
+	l.owner.undispatched = true
 	if last := len(l.queue) - 1; last >= 0 && l.queue[last].data != nil && (last > 2 || l.chance(0.7)) {
 		l.queue[last].data = p.Append(l.queue[last].data)
 	} else {

@@ -32,8 +32,8 @@ func (w *world) route(from, to int64) *route { return &w.network.routes[from][to
 // SetServers has nothing to do, since a server's name never changes here.
 func (s *server) SetServers([]membership.Server) {}
 
-// Dispatch has nothing to do, since no packet waits for it here.
-func (s *server) Dispatch() {}
+// Dispatch implements quorum.Network. No packet waits for it here, but a real one would.
+func (s *server) Dispatch() { s.undispatched = false }
 
 // SendVote implements quorum.Network.
 func (s *server) SendVote(to int64, vote quorum.Vote) {

@@ -41,11 +41,12 @@ type process struct {
 	// ledEpoch is one more than the last epoch that this process led.
 	ledEpoch int64
 
-	crashing bool
-	syncing  bool
-	stalled  bool
-	backlog  []func()
-	links    []*link
+	crashing     bool
+	syncing      bool
+	stalled      bool
+	undispatched bool
+	backlog      []func()
+	links        []*link
 }
 
 func (s *server) start() {
@@ -161,6 +162,7 @@ func (s *server) step(event func()) {
 	if p == nil || !s.survive(p.core.Step(event)) {
 		return
 	}
+	s.require(!p.undispatched, "server %d ended a step with packets that it had not dispatched", s.id)
 	if !p.syncing && p.store.Unsynced() > 0 {
 		p.syncing = true
 		s.later(max(s.about(s.shape.syncing), s.hungUntil-s.now), func() {

@@ -47,6 +47,24 @@ func TestRealFiles(t *testing.T) {
 	}
 }
 
+// A real file lends the buffer that batches are built in.
+func TestRealFilesKeepBatchesOfEverySize(t *testing.T) {
+	for _, noSync := range []bool{false, true} {
+		f := started(t, Options{DataDir: t.TempDir(), NoSync: noSync})
+		random, last := rand.New(rand.NewPCG(1, 1)), protocol.Zxid(0)
+		for round := range 80 {
+			count, size := 1+random.IntN(4), protocol.TxnHeaderSize+random.IntN(1<<random.IntN(18))
+			if round%20 == 10 {
+				count, size = 2, maxUnsynced+random.IntN(maxUnsynced/2)
+			}
+			f.write(last+1, last+protocol.Zxid(count), size)
+			if last += protocol.Zxid(count); round%40 == 39 {
+				f.restartsAt(f.state.point)
+			}
+		}
+	}
+}
+
 func TestLogLayoutIsApaches(t *testing.T) {
 	f := started(t, memOptions())
 	f.write(1, 3, 50)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -46,6 +47,7 @@ func TestStoreKeepsWhatItIsGiven(t *testing.T) {
 		switch n := random.IntN(10); {
 		case n < 2:
 			s.SetData(live[at].id, data)
+			s.ExpectSiblings(live[at].id, live[at].path)
 			live[at].data = data
 		case n < 3 || growing && n < 9:
 			parent, name := live[at>>random.IntN(16)], fmt.Append(nil, i)
@@ -74,6 +76,39 @@ func TestStoreKeepsWhatItIsGiven(t *testing.T) {
 			t.Fatalf("the store counts %d of %d nodes", s.Len(), len(live))
 		}
 	}
+}
+
+// Only a collision of hashes would show a wrong answer here through Find.
+func TestAPathIsCheckedWhateverWasWrittenLast(t *testing.T) {
+	s := newRooted(t)
+	ids := map[string]ID{"": Root}
+	add := func(paths ...string) {
+		for _, p := range paths {
+			slash := strings.LastIndexByte(p, '/')
+			ids[p] = s.Add(ids[p[:slash]], []byte(p), []byte(p[slash+1:]), nil, &Meta{})
+		}
+	}
+	checkAll := func(when string) {
+		for _, asked := range []string{"", "/x", "/a", "/b", "/c", "/a/x", "/b/x", "/c/x", "/a/x/x", "/b/x/x", "/a/a/x"} {
+			for actual, id := range ids {
+				if got := s.hasPath(id, []byte(asked)); got != (asked == actual) {
+					t.Errorf("%s, %q is %q: %v", when, actual, asked, got)
+				}
+			}
+		}
+	}
+	add("/a", "/b", "/a/x", "/b/x", "/a/x/x")
+	for written, id := range ids {
+		s.ExpectSiblings(id, []byte(written))
+		checkAll("after " + written)
+	}
+	s.ExpectSiblings(ids["/b/x"], []byte("/b/x"))
+	for _, p := range []string{"/b/x", "/b"} {
+		s.Remove(ids[p], []byte(p))
+		delete(ids, p)
+	}
+	add("/c", "/c/x")
+	checkAll("with the directory's ID reused")
 }
 
 func TestSpaceFollowsShiftingSizes(t *testing.T) {
