@@ -35,7 +35,8 @@ func (d *Decoder) Recycle() {
 func (d *Decoder) moveTo(chunk []byte) {
 	d.FlushTee()
 	d.stream.offset += int64(d.pos)
-	d.buf, d.pos, d.stream.teed = append(chunk, d.Rest()...), 0, 0
+	chunk = append(chunk, d.Rest()...)
+	d.buf, d.pos, d.stream.teed = chunk, 0, 0
 }
 
 // Offset returns how many bytes have been consumed.

@@ -59,7 +59,7 @@ func (n *Node) commitAcknowledged() {
 			n.passBarrier()
 		}
 		if oldest.Members == nil {
-			n.commitRun(limit)
+			n.commitRun(limit, lead.barriers)
 		} else if !n.commitReconfig(oldest) {
 			return
 		}
@@ -72,8 +72,8 @@ func (n *Node) commitAcknowledged() {
 
 // commitRun commits up to limit, or to the next barrier or reconfig. The learners
 // hear of it all at once, and apply it while this server does.
-func (n *Node) commitRun(limit protocol.Zxid) {
-	if barriers := n.leader.barriers; len(barriers) > 0 {
+func (n *Node) commitRun(limit protocol.Zxid, barriers []barrier) {
+	if len(barriers) > 0 {
 		limit = min(limit, barriers[0].after)
 	}
 	count := 0

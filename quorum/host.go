@@ -96,7 +96,7 @@ type Service interface {
 // A Txn is a transaction that Zab orders without reading it.
 type Txn struct {
 	Zxid protocol.Zxid
-	// Data is immutable.
+	// Data does not change until [Node.Released] has passed it.
 	Data []byte
 	// Members is set on a reconfig.
 	Members *membership.Config

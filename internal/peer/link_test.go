@@ -59,7 +59,7 @@ func TestALinkDeliversWholePacketsWithoutWaitingForTheNext(t *testing.T) {
 		}
 	}
 	far.Close()
-	if <-ended; !bytes.Equal(got.bytes, sent) {
-		t.Errorf("the %d bytes delivered are not the %d sent", len(got.bytes), len(sent))
+	if err := <-ended; !bytes.Equal(got.bytes, sent) {
+		t.Errorf("the %d bytes delivered before %v are not the %d sent", len(got.bytes), err, len(sent))
 	}
 }

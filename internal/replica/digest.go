@@ -42,5 +42,6 @@ func (c *Core) resyncIfDiverged() {
 	c.digests.unhandled = 0
 	if c.node.LeaderIsNative() && zxid.Epoch() == c.node.Epoch() {
 		c.node.Rejoin("this server's tree differs from its leader's", true)
+		c.node.Settle()
 	}
 }

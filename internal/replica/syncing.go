@@ -11,7 +11,7 @@ type finishedSync struct {
 }
 
 // syncLog commits in groups: each sync covers all that arrived during the last.
-// It never steps the core, so the disk goes on however long a step takes.
+// It never steps the core, so the next sync need not wait for the lock.
 func (r *Replica) syncLog(finished chan<- finishedSync) {
 	defer close(finished)
 	for {

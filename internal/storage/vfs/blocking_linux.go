@@ -29,11 +29,11 @@ func (f osFile) writeSynced(b []byte, offset int64) error {
 		data.SetLen(len(b))
 		n, writeErr, syncErr := writeAndSync(f.Fd(), &data, uint64(offset))
 		switch {
-		case writeErr == unix.EINTR, syncErr == unix.EINTR:
-		case writeErr != 0:
+		case writeErr != 0 && writeErr != unix.EINTR:
 			return &os.PathError{Op: "write", Path: f.Name(), Err: writeErr}
-		case syncErr != 0:
+		case syncErr != 0 && syncErr != unix.EINTR:
 			return &os.PathError{Op: "fdatasync", Path: f.Name(), Err: syncErr}
+		case writeErr != 0, syncErr != 0: // interrupted
 		case n == 0:
 			return &os.PathError{Op: "write", Path: f.Name(), Err: io.ErrShortWrite}
 		default:
@@ -44,7 +44,8 @@ func (f osFile) writeSynced(b []byte, offset int64) error {
 }
 
 // writeAndSync runs with no processor, so it may call nothing that could grow
-// the stack. Unlike pwrite, pwritev takes its offset alike on every architecture.
+// the stack, and has no branch, where coverage would add such a call.
+// Unlike pwrite, pwritev takes its offset alike on every architecture.
 //
 //go:nosplit
 //go:norace
@@ -52,9 +53,7 @@ func (f osFile) writeSynced(b []byte, offset int64) error {
 func writeAndSync(fd uintptr, data *unix.Iovec, offset uint64) (n uintptr, writeErr, syncErr syscall.Errno) {
 	enterBlockingCall()
 	n, _, writeErr = syscall.RawSyscall6(unix.SYS_PWRITEV, fd, uintptr(unsafe.Pointer(data)), 1, uintptr(offset), uintptr(offset>>32), 0)
-	if writeErr == 0 {
-		_, _, syncErr = syscall.RawSyscall6(unix.SYS_FDATASYNC, fd, 0, 0, 0, 0, 0)
-	}
+	_, _, syncErr = syscall.RawSyscall6(unix.SYS_FDATASYNC, fd, 0, 0, 0, 0, 0)
 	leaveBlockingCall()
 	return n, writeErr, syncErr
 }
