@@ -16,7 +16,8 @@ const (
 	classes = 7
 )
 
-// A Pool's zero value is empty. It is safe for concurrent use.
+// A Pool's zero value is empty. It is safe for concurrent use. Allocate it by itself:
+// the runtime keeps a used one, and whatever it is part of, for two collections.
 type Pool struct{ byClass [classes]sync.Pool }
 
 // Get returns an empty buffer with room for size bytes.

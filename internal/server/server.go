@@ -34,7 +34,7 @@ type Options struct {
 // A Server owns the client sockets.
 type Server struct {
 	Options
-	buffers     bufpool.Pool
+	buffers     *bufpool.Pool
 	workers     sync.WaitGroup
 	largeFrames *semaphore.Weighted
 	closingTurn sync.Mutex
@@ -54,7 +54,7 @@ type Server struct {
 // New returns a server that listens nowhere yet.
 func New(options Options) *Server {
 	return &Server{
-		Options: options, largeFrames: semaphore.NewWeighted(largeFrameBytes),
+		Options: options, largeFrames: semaphore.NewWeighted(largeFrameBytes), buffers: new(bufpool.Pool),
 		sockets: map[*socket]struct{}{}, perSource: map[netip.Addr]int{},
 	}
 }

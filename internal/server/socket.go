@@ -67,7 +67,7 @@ func ipText(ip netip.Addr) string {
 func (k *socket) Resume() { k.resume.Send() }
 
 func (k *socket) serve() {
-	in := input{pool: &k.server.buffers, budget: k.server.largeFrames}
+	in := input{pool: k.server.buffers, budget: k.server.largeFrames}
 	k.closeInTurn(k.readRequests(&in))
 	in.release()
 	in.pool.Put(in.buf)

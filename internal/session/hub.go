@@ -41,7 +41,7 @@ type Options struct {
 type Hub struct {
 	Options
 	watches watch.Table[*Conn]
-	buffers bufpool.Pool
+	buffers *bufpool.Pool
 	// queued counts the bytes that wait for all clients together.
 	queued atomic.Int64
 
@@ -71,7 +71,7 @@ type Hub struct {
 func NewHub(options Options) *Hub {
 	return &Hub{
 		Options: options, modeAt: options.Clock.Elapsed(), sessions: map[int64]*Conn{},
-		lastID: options.Clock.UnixMilli() << 16,
+		lastID: options.Clock.UnixMilli() << 16, buffers: new(bufpool.Pool),
 	}
 }
 
