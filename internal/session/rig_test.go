@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/gozk/gozk/internal/client"
 	"github.com/gozk/gozk/internal/config"
 	"github.com/gozk/gozk/internal/replica"
@@ -13,7 +15,7 @@ import (
 	"github.com/gozk/gozk/internal/storage/vfs"
 	"github.com/gozk/gozk/jute"
 	"github.com/gozk/gozk/protocol"
-	"github.com/rs/zerolog"
+	"github.com/gozk/gozk/quorum"
 )
 
 // A rig is a real standalone server with no goroutine, whose writes commit and
@@ -45,7 +47,7 @@ func newElectingRig(t *testing.T) *rig {
 	r.core, err = replica.NewCore(replica.Options{
 		Config: cfg, Store: r.store, State: state, Clients: r.hub, Clock: r,
 		Random: rand.NewChaCha8([32]byte{}), Enter: r.step, Log: zerolog.Nop(),
-	}, nil)
+	}, noPeers{})
 	r.check(err)
 	t.Cleanup(func() {
 		r.core.Close()
@@ -173,3 +175,8 @@ func addWatch(path string) []byte {
 func login(credential string) []byte {
 	return frame(protocol.OpAuth, jute.AppendString(jute.AppendString(jute.AppendInt32(nil, 0), "digest"), credential))
 }
+
+// noPeers is the network of a standalone server.
+type noPeers struct{ quorum.Network }
+
+func (noPeers) Dispatch() {}
